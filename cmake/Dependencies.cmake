@@ -1,0 +1,18 @@
+# scripts/install-deps.sh names the Debian package of each.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(BZip2 REQUIRED)
+find_program(PROTOC_C protoc-c REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  libarchive
+  libevent_core libevent_openssl libevent_pthreads
+  libisal
+  liblzma
+  libmicrohttpd
+  libprotobuf-c
+  libxml-2.0
+  libxxhash
+  libzstd
+  openssl
+  sqlite3
+  zlib)

@@ -1,0 +1,10 @@
+# Writes OUTPUT, a C table of the bytes of FILES, named by their paths below ROOT.
+set(code "#include \"common/base/embedded.h\"\nconst struct embedded_file embedded_files[] = {\n")
+foreach(path ${FILES})
+  file(RELATIVE_PATH name ${ROOT} ${path})
+  file(SIZE ${path} size)
+  file(READ ${path} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+  string(APPEND code "{\"${name}\", {\"${bytes}\", ${size}}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}{0}};\n")

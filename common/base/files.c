@@ -1,0 +1,96 @@
+#include "common/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 * 1024, OPEN_DIRECTORIES = 16 };
+
+int files_write_all(int fd, struct slice bytes, const char *path, struct error *err)
+{
+    while (bytes.len) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data, bytes.len));
+        if (written < 0)
+            return error_errno(err, "could not write \"%s\"", path);
+        bytes = (struct slice){bytes.data + written, bytes.len - (size_t)written};
+    }
+    return 0;
+}
+
+/* Closes fd; an earlier failure (rc) keeps its error. */
+static int close_after(int rc, int fd, const char *path, struct error *err)
+{
+    if (close(fd) < 0 && rc == 0)
+        return error_errno(err, "could not close \"%s\"", path);
+    return rc;
+}
+
+int files_read_all(const char *path, struct buf *out, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "could not open \"%s\"", path);
+    ssize_t got;
+    while ((got = TEMP_FAILURE_RETRY(read(fd, buf_reserve(out, READ_SIZE), READ_SIZE))) > 0)
+        out->len += (size_t)got;
+    return close_after(got < 0 ? error_errno(err, "could not read \"%s\"", path) : 0, fd, path,
+                       err);
+}
+
+static int make_dir(const char *path, mode_t mode, struct error *err)
+{
+    if (mkdir(path, mode) == 0)
+        return 0;
+    int cause = errno == EEXIST ? ENOTDIR : errno;
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+        return 0;
+    errno = cause;
+    return error_errno(err, "could not make the directory \"%s\"", path);
+}
+
+int files_make_dirs(const char *path, mode_t mode, struct error *err)
+{
+    char *prefix = xstrdup(path);
+    int rc = 0;
+    for (char *p = prefix; rc == 0 && *p; p++) {
+        if (*p == '/' && p != prefix) {
+            *p = '\0';
+            rc = make_dir(prefix, mode, err);
+            *p = '/';
+        }
+    }
+    free(prefix);
+    return rc < 0 ? -1 : make_dir(path, mode, err);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
+{
+    (void)info, (void)type, (void)walk;
+    return remove(path) < 0 && errno != ENOENT ? -1 : 0;
+}
+
+int files_remove_tree(const char *path, struct error *err)
+{
+    if (nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) < 0 && errno != ENOENT)
+        return error_errno(err, "could not remove \"%s\"", path);
+    return 0;
+}
+
+int files_sync(const char *path, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "could not open \"%s\"", path);
+    int rc = fsync(fd) < 0 ? error_errno(err, "could not sync \"%s\"", path) : 0;
+    return close_after(rc, fd, path, err);
+}
+
+const char *files_temp_dir(void)
+{
+    const char *dir = getenv("TMPDIR");
+    return dir && *dir ? dir : "/tmp";
+}

@@ -1,0 +1,20 @@
+/* files.h - local files and directories, with errors that name the path. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base/buf.h"
+#include "common/base/error.h"
+
+/* path only names fd in an error. */
+MUST_CHECK int files_write_all(int fd, struct slice bytes, const char *path, struct error *err);
+/* Appends the whole file to out. */
+MUST_CHECK int files_read_all(const char *path, struct buf *out, struct error *err);
+/* Makes path and its missing parents. */
+MUST_CHECK int files_make_dirs(const char *path, mode_t mode, struct error *err);
+/* Removes a file or a tree, following no link. A missing path is no error. */
+MUST_CHECK int files_remove_tree(const char *path, struct error *err);
+/* fsync, for a file or a directory that is not open. */
+MUST_CHECK int files_sync(const char *path, struct error *err);
+/* $TMPDIR, else /tmp. */
+const char *files_temp_dir(void);

@@ -1,0 +1,48 @@
+/* source.h - the decoded bytes of an input, from a position to the end of the file.
+ * One thread for each source. A "count" numbers the bytes that a source gives, from 0.
+ * Errors do not name the file: the caller does. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base/error.h"
+#include "common/codec/position.h"
+
+#define SOURCE_NOT_YET UINT64_MAX
+
+struct source;
+
+/* Reads the head of a file. Sets *codec to its codec's name ("plain" for none) if decoding can
+ * begin in the middle of it, else to NULL. */
+MUST_CHECK int source_probe(const Pb__Input *input, const char **codec, struct error *err);
+
+/* Both borrow input until the source is closed. */
+/* The whole of input. The codec is input->codec, or else known by the first bytes. */
+struct source *source_open(const Pb__Input *input, struct error *err);
+/* From the first block that starts at or after from.block, less from.within decoded bytes. If
+ * there is no such block, the source is empty. Needs input->codec. */
+struct source *source_open_at(const Pb__Input *input, struct position from, struct error *err);
+
+/* Reads len bytes, or fewer only at the end of the file or member. Returns how many, or -1.
+ * Bytes decoded before a fault are returned first, and so may also be fewer; only 0 is the end. */
+MUST_CHECK ssize_t source_read(struct source *source, char *out, size_t len, struct error *err);
+
+/* An archive is read member by member; any other file is one member with no name. Moves to the
+ * first or next member and returns 1, or 0 when there is none left, or -1. *name is NULL or valid
+ * until the next call. Call it before the first read of a source from source_open. */
+MUST_CHECK int source_next_member(struct source *source, const char **name, struct error *err);
+
+/* The position of a byte that has been read, the same from wherever the source was opened. One
+ * past the last byte of the file, the block is the file's size. Needs input->codec. */
+struct position source_position(const struct source *source, uint64_t count);
+/* The count of the first byte of the first block that starts at or after stored_offset, which
+ * lies behind the block where the source was opened. SOURCE_NOT_YET if it is unknown so far, which
+ * means that every byte read lies before it. Needs input->codec. */
+uint64_t source_count_at(const struct source *source, uint64_t stored_offset);
+/* True if the bytes are not compressed, so that a position's block is its decoded offset. */
+bool source_is_plain(const struct source *source);
+/* How far into the stored file the source has read, for progress. */
+uint64_t source_stored_offset(const struct source *source);
+
+/* Frees source. Fails if the file changed while it was read. Accepts NULL. */
+MUST_CHECK int source_close(struct source *source, struct error *err);

@@ -1,0 +1,33 @@
+/* table.h - turns records into rows, as the job's -w and -c say. One thread for each table. */
+#pragma once
+
+#include "common/base/tally.h"
+#include "common/base/warnings.h"
+#include "common/conf/conf.h"
+#include "common/records/record.h"
+#include "common/rows/value.h"
+
+enum table_use {
+    TABLE_COLUMNS,     /* the job's columns */
+    TABLE_RAW_RECORDS, /* one column, $record */
+    TABLE_COUNT,       /* only the number of rows matters, so there may be no column */
+};
+
+struct table;
+
+/* A wrong column or filter is an ERR_USAGE. Keeps nothing of conf. */
+struct table *table_new(const struct conf *conf, enum table_use use, struct error *err);
+void table_free(struct table *table); /* accepts NULL */
+
+/* Both last as long as the table. */
+const struct column *table_columns(const struct table *table, size_t *count);
+const struct record_needs *table_needs(const struct table *table);
+
+/* Puts the record's rows into out. An ERR_BAD_INPUT names the column, but not the file or record.
+ */
+MUST_CHECK int table_map(struct table *table, const struct record *record, struct row_sink *out,
+                         struct error *err);
+/* Adds to tally what table_map has noticed since the last call, and forgets it. */
+void table_take_notes(struct table *table, struct tally *tally);
+/* Words the warnings that a whole job's tally calls for. */
+void table_warn(const struct table *table, const struct tally *tally, struct warnings *out);

@@ -1,0 +1,42 @@
+/* conf.h - properties, as in Hadoop. conf/tagmill-default.xml is the one source of defaults.
+ * Every function takes a name in its Hadoop 1 or Hadoop 2 spelling.
+ * Any number of threads may read a conf that none changes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+#include "proto/job.pb-c.h"
+
+struct conf;
+
+/* The built-in defaults. */
+struct conf *conf_new(void);
+/* The defaults, overridden by the properties of a planned job. */
+struct conf *conf_from_properties(Pb__Property *const *properties, size_t count);
+void conf_free(struct conf *conf); /* accepts NULL */
+
+/* Reads those site files that dir holds, in order. */
+MUST_CHECK int conf_load_site(struct conf *conf, const char *dir, struct error *err);
+MUST_CHECK int conf_load_file(struct conf *conf, const char *path, struct error *err);
+/* As -D does: ${name} in value is expanded. */
+MUST_CHECK int conf_define(struct conf *conf, const char *name, const char *value,
+                           struct error *err);
+/* As an option does: value stands as it is. */
+void conf_set(struct conf *conf, const char *name, const char *value);
+
+/* The expanded value, valid until conf changes; NULL if the property has none. */
+const char *conf_get(const struct conf *conf, const char *name);
+
+/* A value that is missing, does not parse or is out of range is an ERR_USAGE. */
+MUST_CHECK int conf_get_bool(const struct conf *conf, const char *name, bool *out,
+                             struct error *err);
+MUST_CHECK int conf_get_int(const struct conf *conf, const char *name, int64_t min, int64_t max,
+                            int64_t *out, struct error *err);
+/* Bytes, with an optional K, M, G or T (powers of 1024). */
+MUST_CHECK int conf_get_size(const struct conf *conf, const char *name, uint64_t min, uint64_t max,
+                             uint64_t *out, struct error *err);
+
+/* Sets the properties of plan, which then owns them: all that differ from the defaults. */
+void conf_export(const struct conf *conf, Pb__Plan *plan);

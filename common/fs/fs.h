@@ -1,0 +1,23 @@
+/* fs.h - finds and reads inputs, in whichever store their path names. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base/error.h"
+#include "proto/job.pb-c.h"
+
+/* Appends to plan->inputs, which owns them, the files that a file name, directory or glob stands
+ * for. A directory is read recursively in byte order of names, without those that start with "_"
+ * or ".". A pattern that names nothing is an error. Opens no file. */
+MUST_CHECK int fs_list_inputs(const char *pattern, Pb__Plan *plan, struct error *err);
+
+/* One thread for each open file. Errors do not name the file: the caller does. */
+struct fs_file;
+
+/* Borrows input until the file is closed. Fails if the file has changed since it was listed. */
+struct fs_file *fs_open(const Pb__Input *input, struct error *err);
+/* Reads len bytes, or fewer only at the end of the file. Returns how many, or -1. */
+MUST_CHECK ssize_t fs_read(struct fs_file *file, uint64_t offset, void *out, size_t len,
+                           struct error *err);
+/* Frees file. Fails if it changed while it was open. Accepts NULL. */
+MUST_CHECK int fs_close(struct fs_file *file, struct error *err);

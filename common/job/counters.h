@@ -1,0 +1,29 @@
+/* counters.h - the counters that tagmill keeps, under Hadoop's names where Hadoop has them.
+ * Each macro is a group and a name: tally_add(tally, COUNTER_MAP_INPUT_RECORDS, 1). */
+#pragma once
+
+#include <stdbool.h>
+
+#define COUNTERS_TASK "org.apache.hadoop.mapred.Task$Counter"
+#define COUNTERS_JOB "org.apache.hadoop.mapred.JobInProgress$Counter"
+#define COUNTERS_INPUT "org.apache.hadoop.mapred.FileInputFormat$Counter"
+#define COUNTERS_OUTPUT "org.apache.hadoop.mapred.FileOutputFormat$Counter"
+#define COUNTERS_TAGMILL "tagmill"
+
+/* Summed over the confirmed attempts. */
+#define COUNTER_MAP_INPUT_RECORDS COUNTERS_TASK, "MAP_INPUT_RECORDS"
+#define COUNTER_MAP_INPUT_BYTES COUNTERS_TASK, "MAP_INPUT_BYTES" /* decoded */
+#define COUNTER_MAP_OUTPUT_RECORDS COUNTERS_TASK, "MAP_OUTPUT_RECORDS"
+#define COUNTER_BYTES_READ COUNTERS_INPUT, "BYTES_READ" /* as stored */
+#define COUNTER_BYTES_WRITTEN COUNTERS_OUTPUT, "BYTES_WRITTEN"
+
+/* Kept by the scheduler. */
+#define COUNTER_LAUNCHED_MAPS COUNTERS_JOB, "TOTAL_LAUNCHED_MAPS"
+#define COUNTER_FAILED_MAPS COUNTERS_JOB, "NUM_FAILED_MAPS"
+#define COUNTER_REPEATED_SPLITS COUNTERS_TAGMILL, "REPEATED_SPLITS" /* after a wrong guess */
+
+/* False for a tally's internal groups. */
+bool counter_group_is_shown(const char *group);
+/* What people are shown: "Map-Reduce Framework", "Map input records". Any other is itself. */
+const char *counter_group_title(const char *group);
+const char *counter_title(const char *group, const char *name);

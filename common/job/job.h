@@ -1,0 +1,31 @@
+/* job.h - a job's properties, checked, and what follows from them. It never changes once made, so
+ * any thread may read it. Each stage reads its own options from conf. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "common/codec/encoder.h"
+#include "common/columns/table.h"
+#include "common/conf/conf.h"
+#include "common/rows/format.h"
+
+enum output_kind { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_DIRECTORY };
+
+struct job {
+    struct conf *conf;
+    enum table_use table_use;
+    const struct row_format *format;
+    const struct compression *compression; /* of the output; NULL for none */
+    enum output_kind output_kind;
+    char *output_path;         /* absolute; NULL for standard output */
+    struct buf header, footer; /* of each output file */
+};
+
+/* Takes over conf, also on failure. Checks every option, and makes paths in conf absolute. Touches
+ * neither input nor output. */
+struct job *job_new(struct conf *conf, struct error *err);
+void job_free(struct job *job); /* accepts NULL */
+
+/* Judges a job whose tasks are all confirmed by their summed tally, before its output is published:
+ * adds its warnings, and fails if it found no record, or is strict and has a warning. */
+MUST_CHECK int job_conclude(const struct job *job, const struct tally *tally,
+                            struct warnings *warnings, struct error *err);

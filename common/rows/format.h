@@ -1,0 +1,32 @@
+/* format.h - writes rows as CSV, JSON lines and so on. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "common/conf/conf.h"
+#include "common/rows/value.h"
+
+struct row_writer;
+
+struct row_format {
+    const char *name;      /* for --format */
+    const char *extension; /* with its dot */
+    bool raw_records;      /* its one column is $record, whatever the job */
+    /* The rest is for row_writer alone. */
+    int (*configure)(struct row_writer *writer, const struct conf *conf, struct error *err);
+    void (*write_row)(struct row_writer *writer, const struct value *row, struct buf *out);
+};
+
+/* An unknown name is an ERR_USAGE that lists the known ones. */
+const struct row_format *row_format_named(const char *name, struct error *err);
+/* In any letter case. NULL if no format has this extension. */
+const struct row_format *row_format_for_extension(struct slice extension);
+
+/* Borrows columns. One thread for each writer. */
+struct row_writer *row_writer_new(const struct row_format *format, const struct conf *conf,
+                                  const struct column *columns, size_t count, struct error *err);
+/* What stands before the first row of each file, and behind the last. May be empty. */
+struct slice row_writer_header(const struct row_writer *writer);
+struct slice row_writer_footer(const struct row_writer *writer);
+/* Appends one row to out. */
+void row_writer_write(struct row_writer *writer, const struct value *row, struct buf *out);
+void row_writer_free(struct row_writer *writer); /* accepts NULL */

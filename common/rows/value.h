@@ -1,0 +1,36 @@
+/* value.h - the cells of a row, and the columns that they fill. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/base/error.h"
+#include "common/base/slice.h"
+
+enum value_type { VALUE_NULL, VALUE_TEXT, VALUE_INT, VALUE_FLOAT, VALUE_BOOL, VALUE_LIST };
+
+/* Borrows its text and its items. */
+struct value {
+    enum value_type type;
+    union {
+        struct slice text; /* valid UTF-8 */
+        int64_t integer;
+        double real; /* finite */
+        bool truth;
+        struct {
+            const struct value *items; /* none is a list */
+            size_t count;
+        } list;
+    };
+};
+
+struct column {
+    const char *name;
+    enum value_type type; /* of its values, or of their items; never NULL or LIST */
+    bool is_list;
+};
+
+/* Somewhere that rows go. An implementation has a struct row_sink as its first member. */
+struct row_sink {
+    /* row has a value for each column, and lasts for the call. */
+    int (*put)(struct row_sink *sink, const struct value *row, struct error *err);
+};

@@ -1,0 +1,42 @@
+/* filter.h - the elements of a record that a job's paths can reach, as a tree of local names.
+ * The scanner follows it in the pass that finds the record's end, and indexes only those elements;
+ * the rest are checked and forgotten. The root stands for the record's own element. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/base/slice.h"
+
+struct xml_filter {
+    struct slice local_name;
+    bool keeps_all;      /* every descendant is indexed */
+    uint64_t last_bytes; /* bit (c % 64) is set if a child's name ends with c */
+    struct xml_filter *first_child, *next_sibling;
+};
+
+struct xml_filter *xml_filter_new(void);
+/* Finds or adds a child, which parent owns. */
+struct xml_filter *xml_filter_child(struct xml_filter *parent, struct slice local_name);
+void xml_filter_free(struct xml_filter *root); /* accepts NULL */
+
+/* True if name, with or without a prefix, has this local name. */
+static inline bool xml_has_local_name(struct slice name, struct slice local_name)
+{
+    return (name.len == local_name.len ||
+            (name.len > local_name.len && name.data[name.len - local_name.len - 1] == ':')) &&
+           slice_ends_with(name, local_name);
+}
+
+/* The filter for a child element, or NULL if no path reaches it. */
+static inline const struct xml_filter *xml_filter_step(const struct xml_filter *filter,
+                                                       struct slice name)
+{
+    if (filter->keeps_all)
+        return filter;
+    if (!(filter->last_bytes >> (name.data[name.len - 1] & 63) & 1))
+        return NULL;
+    const struct xml_filter *child = filter->first_child;
+    while (child && !xml_has_local_name(name, child->local_name))
+        child = child->next_sibling;
+    return child;
+}

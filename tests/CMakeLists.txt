@@ -1,0 +1,15 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# Each test_*.c is a program; the other .c files beside them are helpers that all may use.
+file(GLOB tests CONFIGURE_DEPENDS unit/test_*.c sim/test_*.c)
+file(GLOB helpers CONFIGURE_DEPENDS unit/*.c sim/*.c)
+list(REMOVE_ITEM helpers ${tests})
+add_library(test_helpers STATIC ${helpers})
+target_link_libraries(test_helpers PUBLIC engine PkgConfig::CMOCKA)
+
+foreach(source ${tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_helpers)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
