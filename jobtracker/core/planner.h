@@ -10,3 +10,7 @@
  * confirmed, so that the default split is small. The caller frees the plan with message_free, and
  * gives it its staging directory with output_prepare. */
 Pb__Plan *planner_plan(const struct job *job, bool streams, struct error *err);
+
+/* Refuses a plan that cannot be scheduled: one of another format, or with too many tasks. Reads no
+ * input. */
+MUST_CHECK int planner_check(const Pb__Plan *plan, struct error *err);

@@ -1,0 +1,135 @@
+/* sched.h - decides what runs where, and which results count. A pure state machine: it touches no
+ * socket, file or clock, so the JobTracker, `tagmill run` and the simulator all drive this code.
+ *
+ * A driver tells it events, then takes sched_next_action until there is none, then
+ * sched_next_launch for as long as it wants work. An event that is late, repeated, or about
+ * something unknown is ignored. One thread at a time. Everything passed in is copied unless it says
+ * otherwise. */
+#pragma once
+
+#include "common/base/tally.h"
+#include "common/base/warnings.h"
+#include "common/codec/position.h"
+#include "common/job/ids.h"
+#include "common/job/output.h"
+#include "common/records/context.h"
+#include "proto/status.pb-c.h"
+
+struct sched;
+
+struct sched_options {
+    /* context_fold, or a test's model of it. */
+    enum context_verdict (*fold)(struct slice before, struct slice effect, struct buf *after);
+    uint64_t tracker_expiry_ms; /* silence after which a tracker is lost; 0 for never */
+};
+
+struct sched *sched_new(const struct sched_options *options);
+void sched_free(struct sched *s); /* accepts NULL */
+
+/* Sets the time of the events that follow. It appears in statuses, so give the wall clock at the
+ * driver's start plus the steady time since. */
+void sched_set_time(struct sched *s, uint64_t now_ms);
+/* Loses the trackers that have been silent for too long. Call it about once a second. */
+void sched_tick(struct sched *s);
+
+/* Jobs */
+
+struct sched_job_spec {
+    struct job_id id;
+    const Pb__Plan *plan; /* passed planner_check; borrowed until the job is forgotten */
+    const char *name, *user;
+    Pb__Priority priority;
+    uint64_t submit_time;
+    uint32_t max_attempts; /* failed attempts that fail a task */
+    uint32_t window;       /* tasks that may start, from the first uncommitted on; 0 for all */
+    /* How many schedulers had this job before. Attempts are numbered from 1000 times this, so that
+     * they never share a name with those of an earlier one. */
+    uint32_t restarts;
+};
+
+/* Fills in name, user, priority and max_attempts from a job's properties. Borrows from conf. */
+MUST_CHECK int sched_job_spec_read(struct sched_job_spec *spec, const struct conf *conf,
+                                   struct error *err);
+/* "VERY_HIGH" to "VERY_LOW". An unknown name is an ERR_USAGE. */
+MUST_CHECK int sched_priority_parse(const char *name, Pb__Priority *out, struct error *err);
+
+void sched_job_add(struct sched *s, const struct sched_job_spec *spec);
+/* Replays a stored SCHED_COMMIT, in any order, before the next sched_next_launch. It is not
+ * announced again. */
+void sched_job_restore(struct sched *s, struct attempt_id attempt, const Pb__TaskReport *report);
+/* Ends a job as killed if why->kind is ERR_CANCELLED, else as failed. False if it is too late: the
+ * job is unknown, ending already, or being published. */
+bool sched_job_abort(struct sched *s, struct job_id job, const struct error *why);
+/* False if the job is unknown or has ended. */
+bool sched_job_set_priority(struct sched *s, struct job_id job, Pb__Priority priority);
+/* Answers SCHED_PUBLISH. failure is NULL if the output is in place. warnings may be NULL. */
+void sched_job_published(struct sched *s, struct job_id job, const struct warnings *warnings,
+                         const struct error *failure);
+/* Frees a job whose SCHED_JOB_ENDED has been taken. */
+void sched_job_forget(struct sched *s, struct job_id job);
+
+/* Trackers */
+
+/* A tracker that joins under the name of a live one has restarted: its attempts are lost. */
+void sched_tracker_join(struct sched *s, const char *name, uint32_t map_slots);
+/* A sign of life. */
+void sched_tracker_heard(struct sched *s, const char *name);
+/* Its attempts count as killed, not failed. */
+void sched_tracker_lost(struct sched *s, const char *name);
+
+/* Attempts */
+
+/* Send the first one at once: whether a crash counts depends on the entry. */
+void sched_attempt_progress(struct sched *s, struct attempt_id attempt, struct position entry,
+                            uint64_t consumed);
+/* Every launched attempt ends with this, a killed one too, unless its tracker is lost. For a crash,
+ * make up an OUTCOME_FAILED of the kind ERR_SYSTEM. */
+void sched_attempt_ended(struct sched *s, struct attempt_id attempt, const Pb__TaskReport *report);
+/* A running, confirmed attempt has done what cannot be undone, so its failure is its task's. */
+void sched_attempt_forbid_retry(struct sched *s, struct attempt_id attempt);
+
+/* What the driver must do */
+
+enum sched_action_kind {
+    SCHED_KILL,         /* stop `attempt` on `tracker` */
+    SCHED_COMMIT,       /* `attempt` has won its task: store it with `report` */
+    SCHED_DISCARD,      /* `attempt` has ended, and whatever it wrote may be removed */
+    SCHED_PUBLISH,      /* all of `job` is committed: conclude, publish, sched_job_published */
+    SCHED_JOB_ENDED,    /* `job` has its last status and runs nowhere; clean up if it failed */
+    SCHED_DROP_TRACKER, /* `tracker` was silent for too long and is lost: close its connection */
+};
+
+struct sched_action {
+    enum sched_action_kind kind;
+    struct job_id job; /* for all but SCHED_DROP_TRACKER */
+    struct attempt_id attempt;
+    const char *tracker;          /* lasts as long as the scheduler */
+    const Pb__TaskReport *report; /* lasts until the next sched_next_action */
+};
+
+/* Oldest first. False if there is none. */
+bool sched_next_action(struct sched *s, struct sched_action *out);
+
+struct sched_launch {
+    struct attempt_id attempt;
+    const char *tracker; /* lasts as long as the scheduler */
+    /* The caller frees it with message_free. It names no output: the driver does. */
+    Pb__MapTask *map;
+};
+
+/* Gives a free slot to the task that most deserves it. False if there is no such pair. */
+bool sched_next_launch(struct sched *s, struct sched_launch *out);
+
+/* Questions. Those of the first group need a known job. */
+
+/* The sum over the committed attempts, and the scheduler's own counters. */
+const struct tally *sched_job_tally(const struct sched *s, struct job_id job);
+/* How many tasks, from the first, are committed or empty. */
+uint32_t sched_job_frontier(const struct sched *s, struct job_id job);
+/* After SCHED_PUBLISH. Lasts until the job is forgotten. */
+const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id job);
+
+/* The caller frees these with message_free. NULL if there is no such job or task. */
+Pb__JobStatus *sched_job_status(const struct sched *s, struct job_id job);
+Pb__TaskStatus *sched_task_status(const struct sched *s, struct task_id task);
+Pb__ClusterStatus *sched_cluster_status(const struct sched *s);
