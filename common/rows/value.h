@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "common/base/buf.h"
 #include "common/base/error.h"
-#include "common/base/slice.h"
 
 enum value_type { VALUE_NULL, VALUE_TEXT, VALUE_INT, VALUE_FLOAT, VALUE_BOOL, VALUE_LIST };
 
@@ -34,3 +34,7 @@ struct row_sink {
     /* row has a value for each column, and lasts for the call. */
     int (*put)(struct row_sink *sink, const struct value *row, struct error *err);
 };
+
+/* Appends a value that is no list: nothing for null, and a float with the fewest digits that read
+ * back as the same number, so a whole one has no fraction. */
+void value_print(const struct value *value, struct buf *out);

@@ -2,6 +2,8 @@
  * One thread for each decoder. */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/base/error.h"
 #include "common/base/slice.h"
 
@@ -18,3 +20,23 @@ struct xml_decoder;
  * A bad reference or bad UTF-8 is an ERR_BAD_INPUT that says at which byte. */
 MUST_CHECK int xml_decode(struct xml_decoder *decoder, struct slice raw, enum xml_text_kind kind,
                           struct slice *out, struct error *err);
+
+/* The rest is for whoever finds the records. */
+
+struct tally;
+
+/* The tally's group for undeclared HTML entities; an entry's name is that of the entity. */
+#define XML_NOTES_HTML_ENTITIES ".xml.html-entities"
+
+struct xml_origin {
+    struct slice text;    /* the bytes that stand in the file as they are here; may be empty */
+    uint64_t offset;      /* of text */
+    const char *encoding; /* of the file, for messages; NULL for UTF-8 */
+};
+
+struct xml_decoder *xml_decoder_new(void);
+void xml_decoder_free(struct xml_decoder *decoder); /* accepts NULL */
+/* Starts a record, and ends the text decoded from the one before. */
+void xml_decoder_begin(struct xml_decoder *decoder, struct xml_origin origin);
+/* Adds to tally the HTML entities that were decoded since the last call, and forgets them. */
+void xml_decoder_take_notes(struct xml_decoder *decoder, struct tally *tally);

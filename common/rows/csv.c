@@ -1,0 +1,59 @@
+/* RFC 4180, with LF. Quotes tell empty text, and text that looks like null, from null. */
+#include "common/rows/writer.h"
+
+static bool needs_quotes(const struct row_writer *writer, struct slice text)
+{
+    if (text.len == 0 || slice_equal(text, writer->null))
+        return true;
+    /* PostgreSQL takes a line of just this for the end of the data. */
+    if (writer->column_count == 1 && slice_is(text, "\\."))
+        return true;
+    struct special_bytes special = {{writer->delimiter.data[0], '"', '"'}, '\r' + 1};
+    for (;;) {
+        size_t plain = writer->escaper->plain_prefix(text, special);
+        if (plain == text.len)
+            return false;
+        text = (struct slice){text.data + plain, text.len - plain};
+        char c = text.data[0];
+        if (c == '"' || c == '\n' || c == '\r' || slice_starts_with(text, writer->delimiter))
+            return true;
+        text = (struct slice){text.data + 1, text.len - 1};
+    }
+}
+
+static void write_cell(struct row_writer *writer, const struct value *value, struct buf *out)
+{
+    struct slice text;
+    if (!flat_text(writer, value, &text)) {
+        /* An empty line would be no row at all to most readers. */
+        buf_add(out, writer->column_count == 1 && !writer->null.len ? SLICE("\"\"") : writer->null);
+    } else if (needs_quotes(writer, text)) {
+        buf_add_char(out, '"');
+        writer_escape(writer, text, out);
+        buf_add_char(out, '"');
+    } else {
+        buf_add(out, text);
+    }
+}
+
+static void write_row(struct row_writer *writer, const struct value *row, struct buf *out)
+{
+    for (size_t i = 0; i < writer->column_count; i++) {
+        if (i)
+            flat_add_delimiter(writer, out);
+        write_cell(writer, &row[i], out);
+    }
+    buf_add_char(out, '\n');
+}
+
+static int configure(struct row_writer *writer, const struct conf *conf, struct error *err)
+{
+    writer->rules = (struct escape_rules){{{'"', '"', '"'}, 0}, '"', {['"'] = '"'}};
+    if (flat_configure(writer, conf, ",", err) < 0)
+        return -1;
+    if (strchr(writer->null.data, '"'))
+        return error_set(err, ERR_USAGE, "--null may not hold a quote in CSV");
+    return flat_make_header(writer, conf, err);
+}
+
+const struct row_format csv_format = {"csv", ".csv", false, configure, write_row};

@@ -1,0 +1,37 @@
+/* block.h - 64 bytes at a time. Include block_avx512.h, block_avx2.h or block_portable.h, which
+ * define `lane` (one hardware vector of LANE_SIZE signed bytes) and `block`, and then give:
+ *
+ *   uint64_t lane_mask(lane)                the top bit of each byte; bit i is byte i
+ *   block block_load(p)                     64 bytes
+ *   block block_load_some(p, n)             n bytes (64 at most) and zeros; reads no others
+ *   void block_store(p, block)
+ *   uint64_t block_any(block, a, b, c)      the bytes that equal one of the three
+ *   uint64_t block_below(block, c)          the bytes below c, unsigned
+ *   uint64_t block_high(block)              the bytes that are not ASCII
+ *   uint16_t *block_list_bits(out, m, base) appends base + i for each bit i; may write 64 entries
+ *
+ * With BLOCK_CAN_PACK, bytes can also be dropped and inserted without a branch. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum { BLOCK_SIZE = 64 };
+
+ALWAYS_INLINE size_t first_bit(uint64_t mask)
+{
+    return (size_t)__builtin_ctzll(mask);
+}
+
+/* The mask of the first n bytes; all of them when n is 64 or more. */
+ALWAYS_INLINE uint64_t first_bytes(size_t n)
+{
+    return n < BLOCK_SIZE ? ((uint64_t)1 << n) - 1 : UINT64_MAX;
+}
+
+#define block_eq(b, c) block_any(b, c, c, c)

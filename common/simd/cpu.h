@@ -1,0 +1,23 @@
+/* cpu.h - which vector instructions to use. An algorithm is written once, in a header, over the
+ * layer that block.h describes, and compiled once for each of these. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/base/error.h"
+
+enum cpu_kernel { KERNEL_PORTABLE, KERNEL_AVX2, KERNEL_AVX512, KERNEL_COUNT };
+
+const char *cpu_kernel_name(enum cpu_kernel kernel);
+bool cpu_can_run(enum cpu_kernel kernel);
+/* The kernel that $TAGMILL_KERNEL names, if this CPU can run it; else the best that it can. */
+enum cpu_kernel cpu_kernel(void);
+/* Fails with an ERR_USAGE if $TAGMILL_KERNEL is set and cannot be honoured. */
+MUST_CHECK int cpu_check_choice(struct error *err);
+
+/* The initialiser of a table, indexed by kernel, of name_portable, name_avx2 and name_avx512. */
+#ifdef __x86_64__
+#define EACH_KERNEL(name) &name##_portable, &name##_avx2, &name##_avx512
+#else
+#define EACH_KERNEL(name) &name##_portable
+#endif

@@ -1,0 +1,210 @@
+#include "common/xml/decoder.h"
+
+#include <inttypes.h>
+#include <libxml/HTMLparser.h>
+
+#include "common/base/tally.h"
+#include "common/xml/kernel.h"
+#include "common/xml/reference.h"
+#include "common/xml/syntax.h"
+
+enum { SLACK = 64, SHOWN_MAX = 60 };
+
+struct html_entity {
+    uint32_t character;
+    int64_t uses;
+};
+
+struct xml_decoder {
+    const struct xml_kernel *kernel;
+    struct arena texts;
+    struct xml_origin origin;
+    /* The HTML entities met so far: libxml2 finds one by a linear search. */
+    struct names html_names;
+    struct html_entity *html;
+    size_t html_capacity;
+};
+
+struct xml_decoder *xml_decoder_new(void)
+{
+    struct xml_decoder *d = xcalloc(1, sizeof *d);
+    d->kernel = xml_kernel_for_cpu();
+    return d;
+}
+
+void xml_decoder_free(struct xml_decoder *d)
+{
+    if (!d)
+        return;
+    arena_free(&d->texts);
+    names_free(&d->html_names);
+    free(d->html);
+    free(d);
+}
+
+void xml_decoder_begin(struct xml_decoder *d, struct xml_origin origin)
+{
+    arena_reset(&d->texts);
+    d->origin = origin;
+}
+
+void xml_decoder_take_notes(struct xml_decoder *d, struct tally *tally)
+{
+    for (size_t i = 0; i < d->html_names.count; i++)
+        tally_add(tally, XML_NOTES_HTML_ENTITIES, d->html_names.items[i].data, d->html[i].uses);
+    names_free(&d->html_names);
+}
+
+/* Says where the fault in err lies, if p is a byte of the file. */
+static int locate(const struct xml_decoder *d, const char *p, struct error *err)
+{
+    size_t distance = (uintptr_t)p - (uintptr_t)d->origin.text.data;
+    if (distance < d->origin.text.len)
+        error_wrap(err, "at byte %" PRIu64, d->origin.offset + distance);
+    return -1;
+}
+
+static int refuse_nul(const struct xml_decoder *d, const char *p, struct error *err)
+{
+    error_set(err, ERR_BAD_INPUT, "a NUL byte is not allowed in XML");
+    error_hint(err, "The file may be damaged.");
+    return locate(d, p, err);
+}
+
+/* The first byte of text, which is not UTF-8, that starts no character. */
+static const char *first_bad_byte(const struct xml_decoder *d, struct slice text)
+{
+    for (size_t at = 0, len;; at += len) {
+        unsigned char c = (unsigned char)text.data[at];
+        len = 1U + (c >= 0xc0) + (c >= 0xe0) + (c >= 0xf0);
+        if (c >= 0x80 &&
+            !d->kernel->is_utf8((struct slice){text.data + at, MIN(len, text.len - at)}))
+            return text.data + at;
+    }
+}
+
+static int refuse_encoding(const struct xml_decoder *d, struct slice text, struct error *err)
+{
+    const char *p = first_bad_byte(d, text);
+    if (d->origin.encoding)
+        error_set(err, ERR_BAD_INPUT, "the text is not valid %s", d->origin.encoding);
+    else
+        error_set(err, ERR_BAD_INPUT, "the text is not valid UTF-8 (byte 0x%02X)", *p & 0xff);
+    error_hint(err, "Name the file's real encoding, as in --encoding ISO-8859-1 or "
+                    "--encoding windows-1252.");
+    return locate(d, p, err);
+}
+
+/* 0 if HTML has no such entity. */
+static uint32_t html_character(struct xml_decoder *d, struct slice name)
+{
+    size_t number = names_find(&d->html_names, name);
+    if (number == NAMES_ABSENT) {
+        char *text = xstrndup(name.data, name.len);
+        const htmlEntityDesc *entity = htmlEntityLookup((const xmlChar *)text);
+        free(text);
+        if (!entity)
+            return 0;
+        number = names_add(&d->html_names, name);
+        ARRAY_RESERVE(d->html, d->html_capacity, number + 1);
+        d->html[number] = (struct html_entity){entity->value, 0};
+    }
+    d->html[number].uses++;
+    return d->html[number].character;
+}
+
+static void refuse_reference(const char *p, const struct xml_reference *reference,
+                             struct error *err)
+{
+    int shown = (int)MIN(reference->end - p, SHOWN_MAX);
+    if (reference->kind == XML_REFERENCE_ENTITY) {
+        error_set(err, ERR_BAD_INPUT, "the entity %.*s is unknown", shown, p);
+        error_hint(err, "Put the DTD that declares it beside the input, or name it with --dtd.");
+    } else if (reference->kind == XML_REFERENCE_BAD_NUMBER) {
+        error_set(err, ERR_BAD_INPUT, "the reference %.*s names no character", shown, p);
+        error_hint(err, "NUL, surrogates and numbers past 0x10FFFF are not allowed in XML.");
+    } else {
+        error_set(err, ERR_BAD_INPUT, "a \"&\" starts no reference");
+        error_hint(err, "A \"&\" in text must be written as \"&amp;\".");
+    }
+}
+
+static char *decode_reference(struct xml_decoder *d, const char **in, const char *end, char *out,
+                              struct error *err)
+{
+    struct xml_reference reference = xml_read_reference(*in, end);
+    uint32_t character = reference.kind == XML_REFERENCE_CHARACTER ? reference.character
+                         : reference.kind == XML_REFERENCE_ENTITY
+                             ? html_character(d, reference.name)
+                             : 0;
+    if (!character) {
+        refuse_reference(*in, &reference, err);
+        locate(d, *in, err);
+        return NULL;
+    }
+    *in = reference.end;
+    return xml_put_character(out, character);
+}
+
+static char *decode_markup(struct xml_decoder *d, const char **in, const char *end, char *out,
+                           struct error *err)
+{
+    struct slice rest = slice_between(*in, end), body = {0};
+    struct xml_section section;
+    if (!xml_section_at(rest, &section)) {
+        *in = xml_skip_tag(*in, end);
+        return out;
+    }
+    *in = xml_skip_section(rest, section, &body);
+    bool is_text = slice_equal(section.opener, XML_CDATA_SECTION.opener);
+    return is_text ? d->kernel->decode(d, body, XML_LITERAL, out, err) : out;
+}
+
+char *xml_decode_special(struct xml_decoder *d, const char **in, const char *end,
+                         enum xml_text_kind kind, char *out, struct error *err)
+{
+    char c = **in;
+    if (c == '&')
+        return decode_reference(d, in, end, out, err);
+    if (c == '<')
+        return decode_markup(d, in, end, out, err);
+    if (c == '\0') {
+        refuse_nul(d, *in, err);
+        return NULL;
+    }
+    ++*in;
+    if (c == '\r') {
+        *in += *in < end && **in == '\n';
+        c = '\n';
+    }
+    *out = (char)(kind == XML_ATTRIBUTE && is_blank(c) ? ' ' : c);
+    return out + 1;
+}
+
+/* raw starts with `plain` bytes of ASCII that stand for themselves, and has more. */
+static int decode_rest(struct xml_decoder *d, struct slice raw, size_t plain,
+                       enum xml_text_kind kind, struct slice *out, struct error *err)
+{
+    struct slice rest = {raw.data + plain, raw.len - plain};
+    if (!d->kernel->is_utf8(rest))
+        return refuse_encoding(d, rest, err);
+    if (kind == XML_VERBATIM) {
+        const char *nul = memchr(rest.data, '\0', rest.len);
+        return nul ? refuse_nul(d, nul, err) : 0;
+    }
+    char *text = arena_alloc(&d->texts, raw.len + SLACK);
+    char *end = d->kernel->decode(d, raw, kind, text, err);
+    if (!end)
+        return -1;
+    *out = slice_between(text, end);
+    arena_shrink(&d->texts, text, out->len);
+    return 0;
+}
+
+int xml_decode(struct xml_decoder *d, struct slice raw, enum xml_text_kind kind, struct slice *out,
+               struct error *err)
+{
+    *out = raw;
+    size_t plain = d->kernel->plain_prefix(raw, kind);
+    return plain == raw.len ? 0 : decode_rest(d, raw, plain, kind, out, err);
+}

@@ -1,0 +1,73 @@
+/* syntax.h - small facts of XML's grammar. Any byte that is not ASCII may be part of a name. */
+#pragma once
+
+#include "common/base/slice.h"
+
+static inline bool xml_starts_name(char c)
+{
+    return (unsigned char)((c | 0x20) - 'a') < 26 || c == '_' || c == ':' || (c & 0x80);
+}
+
+static inline bool xml_continues_name(char c)
+{
+    return xml_starts_name(c) || (c >= '0' && c <= '9') || c == '-' || c == '.';
+}
+
+/* These two need a byte that stops them, such as NUL. */
+static inline const char *xml_skip_name(const char *p)
+{
+    while (xml_continues_name(*p))
+        p++;
+    return p;
+}
+
+static inline const char *xml_skip_blanks(const char *p)
+{
+    while (is_blank(*p))
+        p++;
+    return p;
+}
+
+/* A comment, a CDATA section or an instruction. */
+struct xml_section {
+    struct slice opener, closer;
+};
+
+#define XML_COMMENT_SECTION ((struct xml_section){SLICE("<!--"), SLICE("-->")})
+#define XML_CDATA_SECTION ((struct xml_section){SLICE("<![CDATA["), SLICE("]]>")})
+#define XML_INSTRUCTION_SECTION ((struct xml_section){SLICE("<?"), SLICE("?>")})
+
+/* The kind of section whose opener text starts with; false if there is none. */
+static inline bool xml_section_at(struct slice text, struct xml_section *out)
+{
+    *out = text.len > 1 && text.data[1] == '?'   ? XML_INSTRUCTION_SECTION
+           : text.len > 2 && text.data[2] == '-' ? XML_COMMENT_SECTION
+                                                 : XML_CDATA_SECTION;
+    return slice_starts_with(text, out->opener);
+}
+
+/* Sets *body to what the section at the start of text holds, and returns the byte behind the
+ * section; NULL if it does not end within text. */
+static inline const char *xml_skip_section(struct slice text, struct xml_section section,
+                                           struct slice *body)
+{
+    const char *start = text.data + section.opener.len;
+    const char *closer =
+        memmem(start, text.len - section.opener.len, section.closer.data, section.closer.len);
+    if (!closer)
+        return NULL;
+    *body = slice_between(start, closer);
+    return closer + section.closer.len;
+}
+
+/* The byte behind the first ">" that is outside quotes, or NULL. */
+static inline const char *xml_skip_tag(const char *p, const char *end)
+{
+    for (; p && p < end; p++) {
+        if (*p == '>')
+            return p + 1;
+        if ((*p == '"' || *p == '\'') && !(p = memchr(p + 1, *p, (size_t)(end - p - 1))))
+            break;
+    }
+    return NULL;
+}
