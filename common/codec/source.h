@@ -13,8 +13,13 @@
 struct source;
 
 /* Reads the head of a file. Sets *codec to its codec's name ("plain" for none) if decoding can
- * begin in the middle of it, else to NULL. */
+ * begin in the middle of it, else to NULL. A stream is left unread. */
 MUST_CHECK int source_probe(const Pb__Input *input, const char **codec, struct error *err);
+
+/* Returns 0 if no block starts in the stored bytes [start, end), 1 if one may, or -1. Decodes
+ * nothing, and reads little more than that range. Needs input->codec. */
+MUST_CHECK int source_may_start_in(const Pb__Input *input, uint64_t start, uint64_t end,
+                                   struct error *err);
 
 /* Both borrow input until the source is closed. */
 /* The whole of input. The codec is input->codec, or else known by the first bytes. */
@@ -26,6 +31,10 @@ struct source *source_open_at(const Pb__Input *input, struct position from, stru
 /* Reads len bytes, or fewer only at the end of the file or member. Returns how many, or -1.
  * Bytes decoded before a fault are returned first, and so may also be fewer; only 0 is the end. */
 MUST_CHECK ssize_t source_read(struct source *source, char *out, size_t len, struct error *err);
+
+/* True if the latest read or move to a member failed because the data is cut off. A caller that
+ * allows this takes it as the end of the member, and may go on to source_next_member. */
+bool source_is_cut_off(const struct source *source);
 
 /* An archive is read member by member; any other file is one member with no name. Moves to the
  * first or next member and returns 1, or 0 when there is none left, or -1. *name is NULL or valid

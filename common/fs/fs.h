@@ -1,6 +1,7 @@
 /* fs.h - finds and reads inputs, in whichever store their path names. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "common/base/error.h"
@@ -8,15 +9,23 @@
 
 /* Appends to plan->inputs, which owns them, the files that a file name, directory or glob stands
  * for. A directory is read recursively in byte order of names, without those that start with "_"
- * or ".". A pattern that names nothing is an error. Opens no file. */
+ * or ".". A pattern that names nothing is an error. "-" and pipes become inputs with is_stream.
+ * Opens no file. */
 MUST_CHECK int fs_list_inputs(const char *pattern, Pb__Plan *plan, struct error *err);
+
+/* True for the name of a directory's or an archive's entry that is not read. */
+static inline bool fs_is_hidden(const char *name)
+{
+    return name[0] == '.' || name[0] == '_';
+}
 
 /* One thread for each open file. Errors do not name the file: the caller does. */
 struct fs_file;
 
 /* Borrows input until the file is closed. Fails if the file has changed since it was listed. */
 struct fs_file *fs_open(const Pb__Input *input, struct error *err);
-/* Reads len bytes, or fewer only at the end of the file. Returns how many, or -1. */
+/* Reads len bytes, or fewer only at the end of the file. Returns how many, or -1. In a
+ * stream, each read starts where the one before ended. */
 MUST_CHECK ssize_t fs_read(struct fs_file *file, uint64_t offset, void *out, size_t len,
                            struct error *err);
 /* Frees file. Fails if it changed while it was open. Accepts NULL. */

@@ -1,0 +1,39 @@
+/* codec.h - the formats that an input may come in. A new one is a file, and a row in codec.c. */
+#pragma once
+
+#include "common/codec/blocks.h"
+#include "common/codec/feed.h"
+
+enum {
+    CODEC_HEAD_SIZE = 512, /* enough of a file to know its format */
+    CODEC_MAGIC_SIZE = 16, /* enough to see that a block or member starts here */
+};
+
+struct codec {
+    const char *name; /* stored in plans, as Input.codec */
+    /* The format is known by a function of its head, or else by its first bytes. */
+    bool (*recognises)(struct slice head);
+    struct slice magic;
+
+    /* Decodes `in`, which it borrows, and notes its blocks, unless `blocks` is NULL. `in` stands
+     * at 0, or where find_block found something. */
+    struct producer *(*decode)(struct feed *in, struct blocks *blocks);
+    /* Only if decoding can begin in the middle: the index of the first byte at which a block seems
+     * to start, or bytes.len. It misses no block that has CODEC_MAGIC_SIZE bytes there. */
+    size_t (*find_block)(struct slice bytes);
+    /* Optional: whether this file has blocks enough to be split. Moves `in`, which stands at 0. */
+    bool (*has_blocks)(struct feed *in);
+
+    /* For a format that is only recognised: the command that would unpack it into a pipe. */
+    const char *unpacker;
+};
+
+extern const struct codec plain_codec, gzip_codec, bgzf_codec;
+
+/* The format of what comes next in feed. */
+const struct codec *codec_recognise(struct feed *feed);
+/* NULL if there is none of that name. */
+const struct codec *codec_named(const char *name);
+/* Moves feed to the first byte before `end` at which a block seems to start. If there is none,
+ * returns false; feed has then reached `end` or run out. */
+bool codec_skip_to_block(const struct codec *codec, struct feed *feed, uint64_t end);

@@ -1,0 +1,253 @@
+/* A source is a stack of layers: the stored file, and above it whatever decodes the layer below. */
+#include "common/codec/source.h"
+
+#include "common/codec/codec.h"
+#include "common/codec/stored.h"
+
+/* Also stops a file that unpacks to itself. */
+enum { MAX_LAYERS = 8 };
+
+struct layer {
+    struct feed *feed;
+    const struct codec *codec; /* of the feed's bytes */
+};
+
+struct source {
+    const Pb__Input *input;
+    struct fs_file *file;
+    struct layer layers[MAX_LAYERS];
+    size_t depth;
+    struct blocks blocks;
+    uint64_t origin; /* the offset, in the top layer, of count 0 */
+    bool started;    /* the caller has read, or moved to a member */
+    bool at_end, cut_off;
+};
+
+static struct layer *top(struct source *source)
+{
+    return &source->layers[source->depth - 1];
+}
+
+static void push(struct source *source, struct feed *feed)
+{
+    source->layers[source->depth++] = (struct layer){.feed = feed, .codec = &plain_codec};
+}
+
+static void pop(struct source *source)
+{
+    feed_free(top(source)->feed);
+    source->depth--;
+}
+
+static int report(struct source *source, const struct fault *fault, struct error *err)
+{
+    source->cut_off = fault->kind == FAULT_CUT_OFF;
+    *err = fault->error;
+    return -1;
+}
+
+static struct source *open_stored(const Pb__Input *input, struct error *err)
+{
+    struct fs_file *file = fs_open(input, err);
+    if (!file)
+        return NULL;
+    struct source *source = xmalloc(sizeof *source);
+    *source = (struct source){.input = input, .file = file};
+    push(source, stored_feed(file, input));
+    return source;
+}
+
+int source_close(struct source *source, struct error *err)
+{
+    if (!source)
+        return 0;
+    while (source->depth)
+        pop(source);
+    int rc = fs_close(source->file, err);
+    blocks_free(&source->blocks);
+    free(source);
+    return rc;
+}
+
+/* Closes a source that was opened only to look at the file. Returns result, or -1. */
+static int close_after_look(struct source *source, int result, struct error *err)
+{
+    const struct fault *fault = &source->layers[0].feed->fault;
+    if (fault->kind != FAULT_NONE)
+        result = report(source, fault, err);
+    return source_close(source, err) < 0 ? -1 : result;
+}
+
+static int check_readable(const struct source *source, const struct codec *codec, struct error *err)
+{
+    if (codec->unpacker) {
+        error_set(err, ERR_BAD_INPUT, "the data is in %s format, which tagmill cannot read",
+                  codec->name);
+        return error_hint(err, "Unpack it first, or on the way: %s FILE | tagmill run - ...",
+                          codec->unpacker);
+    }
+    if (codec != &plain_codec && source->depth == MAX_LAYERS) {
+        error_set(err, ERR_BAD_INPUT, "the data is packed more than %d times over", MAX_LAYERS - 1);
+        return error_hint(err, "Unpack the outer layers first.");
+    }
+    return 0;
+}
+
+/* Adds decoders until the top layer is not compressed. */
+static int unwrap(struct source *source, struct error *err)
+{
+    for (;;) {
+        struct layer *layer = top(source);
+        layer->codec = codec_recognise(layer->feed);
+        if (check_readable(source, layer->codec, err) < 0)
+            return -1;
+        if (!layer->codec->decode)
+            return 0;
+        push(source, feed_new(layer->codec->decode(layer->feed, NULL)));
+    }
+}
+
+struct source *source_open(const Pb__Input *input, struct error *err)
+{
+    if (input->codec)
+        return source_open_at(input, (struct position){0}, err);
+    struct source *source = open_stored(input, err);
+    if (source && unwrap(source, err) < 0) {
+        close_after_look(source, -1, err);
+        return NULL;
+    }
+    return source;
+}
+
+static bool can_split(struct source *source)
+{
+    const struct layer *stored = &source->layers[0];
+    if (!stored->codec->find_block || source->depth > 2 || top(source)->codec != &plain_codec)
+        return false;
+    if (source->depth == 2 && feed_peek(top(source)->feed, CODEC_HEAD_SIZE).len == 0)
+        return false; /* nothing shows what it holds */
+    feed_seek(stored->feed, 0);
+    return !stored->codec->has_blocks || stored->codec->has_blocks(stored->feed);
+}
+
+int source_probe(const Pb__Input *input, const char **codec, struct error *err)
+{
+    *codec = NULL;
+    if (input->is_stream)
+        return 0;
+    struct source *source = open_stored(input, err);
+    if (!source)
+        return -1;
+    int rc = unwrap(source, err);
+    if (rc == 0 && can_split(source))
+        *codec = source->layers[0].codec->name;
+    return close_after_look(source, rc, err);
+}
+
+/* Opens a splittable file, with its stored layer at offset. */
+static struct source *open_split(const Pb__Input *input, uint64_t offset, struct error *err)
+{
+    const struct codec *codec = codec_named(input->codec);
+    if (!codec || !codec->find_block || input->is_stream) {
+        error_set(err, ERR_BAD_INPUT,
+                  "the job splits the file as \"%s\", which this tagmill cannot", input->codec);
+        error_hint(err, "Run the same version of tagmill on every host.");
+        return NULL;
+    }
+    struct source *source = open_stored(input, err);
+    if (source) {
+        top(source)->codec = codec;
+        feed_seek(top(source)->feed, offset);
+    }
+    return source;
+}
+
+int source_may_start_in(const Pb__Input *input, uint64_t start, uint64_t end, struct error *err)
+{
+    if (codec_named(input->codec) == &plain_codec)
+        return start < MIN(end, input->size);
+    struct source *source = open_split(input, start, err);
+    if (!source)
+        return -1;
+    bool found = codec_skip_to_block(top(source)->codec, top(source)->feed, end);
+    return close_after_look(source, found, err);
+}
+
+struct source *source_open_at(const Pb__Input *input, struct position from, struct error *err)
+{
+    struct source *source = open_split(input, from.block, err);
+    if (!source)
+        return NULL;
+    const struct layer *stored = top(source);
+    if (stored->codec->decode) {
+        if (from.block > 0)
+            codec_skip_to_block(stored->codec, stored->feed, UINT64_MAX);
+        push(source, feed_new(stored->codec->decode(stored->feed, &source->blocks)));
+    }
+    feed_skip(top(source)->feed, from.within); /* a fault on the way meets the first read */
+    source->origin = top(source)->feed->offset;
+    return source;
+}
+
+ssize_t source_read(struct source *source, char *out, size_t len, struct error *err)
+{
+    struct feed *feed = top(source)->feed;
+    size_t got = feed_read(feed, out, len);
+    source->started = true;
+    if (got == len)
+        return got;
+    /* A fault is not the end until the caller has heard of it: it might stop here, content. */
+    if (feed->fault.kind == FAULT_NONE || got > 0) {
+        source->at_end = feed->fault.kind == FAULT_NONE;
+        return got;
+    }
+    source->at_end = feed->fault.kind == FAULT_CUT_OFF;
+    return report(source, &feed->fault, err);
+}
+
+bool source_is_cut_off(const struct source *source)
+{
+    return source->cut_off;
+}
+
+int source_next_member(struct source *source, const char **name, struct error *err)
+{
+    (void)err;
+    *name = NULL;
+    bool first = !source->started;
+    source->started = true;
+    return first;
+}
+
+struct position source_position(const struct source *source, uint64_t count)
+{
+    uint64_t offset = source->origin + count;
+    if (source_is_plain(source))
+        return (struct position){offset, 0};
+    if (source->at_end && offset == source->layers[1].feed->offset)
+        return (struct position){source->input->size, 0};
+    struct block_start block = blocks_holding(&source->blocks, offset);
+    return (struct position){block.stored, offset - block.decoded};
+}
+
+uint64_t source_count_at(const struct source *source, uint64_t stored_offset)
+{
+    uint64_t offset = MIN(stored_offset, source->input->size);
+    if (!source_is_plain(source)) {
+        const struct block_start *block = blocks_from(&source->blocks, stored_offset);
+        if (!block && !source->at_end)
+            return SOURCE_NOT_YET;
+        offset = block ? block->decoded : source->layers[1].feed->offset;
+    }
+    return offset - MIN(offset, source->origin);
+}
+
+bool source_is_plain(const struct source *source)
+{
+    return source->layers[0].codec == &plain_codec;
+}
+
+uint64_t source_stored_offset(const struct source *source)
+{
+    return source->layers[0].feed->offset;
+}
