@@ -54,10 +54,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endforeach()
 endif()
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/client/main.c)
-  add_executable(tagmill client/main.c)
-  target_link_libraries(tagmill PRIVATE engine)
-endif()
+add_executable(tagmill client/main.c)
+target_link_libraries(tagmill PRIVATE engine)
 
 if(TAGMILL_TESTS)
   enable_testing()

@@ -25,6 +25,8 @@ MUST_CHECK int conf_define(struct conf *conf, const char *name, const char *valu
                            struct error *err);
 /* As an option does: value stands as it is. */
 void conf_set(struct conf *conf, const char *name, const char *value);
+/* Like conf_set, and errors about the value will name `option`, as the user typed it. */
+void conf_set_by_option(struct conf *conf, const char *name, const char *value, const char *option);
 
 /* The expanded value, valid until conf changes; NULL if the property has none. */
 const char *conf_get(const struct conf *conf, const char *name);
@@ -37,6 +39,10 @@ MUST_CHECK int conf_get_int(const struct conf *conf, const char *name, int64_t m
 /* Bytes, with an optional K, M, G or T (powers of 1024). */
 MUST_CHECK int conf_get_size(const struct conf *conf, const char *name, uint64_t min, uint64_t max,
                              uint64_t *out, struct error *err);
+
+/* For messages: the option that set the property ("--split-size"), or else its name, with the file
+ * that set it if one did. Valid until conf changes. */
+const char *conf_label(const struct conf *conf, const char *name);
 
 /* Sets the properties of plan, which then owns them: all that differ from the defaults. */
 void conf_export(const struct conf *conf, Pb__Plan *plan);

@@ -1,0 +1,214 @@
+#include "client/invocation.h"
+
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "client/options.h"
+#include "client/suggest.h"
+#include "common/base/buf.h"
+#include "common/conf/inputs.h"
+
+static const struct command_option *find_option(const struct command *command, struct slice name)
+{
+    struct option_groups groups = options_of(command);
+    for (size_t i = 0; i < groups.count; i++)
+        for (const struct command_option *option = groups.items[i].options; option->name; option++)
+            if (slice_is(name, option->name) || (option->alias && slice_is(name, option->alias)))
+                return option;
+    return NULL;
+}
+
+/* True for "-output", which must not be taken for "-o utput". */
+static bool lacks_a_dash(const struct command *command, struct slice name)
+{
+    char *meant = xasprintf("-%.*s", SLICE_ARGS(name));
+    bool found = find_option(command, slice_of(meant)) != NULL;
+    free(meant);
+    return found;
+}
+
+/* Reads "--name", "--name=value", "-n" and "-nvalue". Its option is NULL if word is none. */
+static struct setting read_option(const struct command *command, const char *word)
+{
+    struct slice name = {word, strcspn(word, "=")};
+    const struct command_option *option = find_option(command, name);
+    if (option)
+        return (struct setting){option, word[name.len] ? word + name.len + 1 : NULL};
+    option = find_option(command, (struct slice){word, 2});
+    if (option && option->argument && !lacks_a_dash(command, name))
+        return (struct setting){option, word + 2};
+    return (struct setting){0};
+}
+
+static int unknown_option(const struct command *command, const char *word, struct error *err)
+{
+    struct suggestion best = {.typed = {word, strcspn(word, "=")}};
+    struct option_groups groups = options_of(command);
+    for (size_t i = 0; i < groups.count; i++)
+        for (const struct command_option *option = groups.items[i].options; option->name; option++)
+            suggestion_consider(&best, option->name);
+    error_set(err, ERR_USAGE, "unknown option \"%.*s\"", SLICE_ARGS(best.typed));
+    if (slice_is(best.typed, "--config"))
+        return error_hint(err, "--config DIR must be the first argument.");
+    if (best.name)
+        return error_hint(err, "Did you mean %s?", best.name);
+    return error_hint(err, "\"tagmill %s --help\" lists the options.", command->name);
+}
+
+/* Takes the option's argument from *rest, if it needs one and has none. */
+static int complete_setting(struct setting *setting, char ***rest, struct error *err)
+{
+    const struct command_option *option = setting->option;
+    if (!option->argument) {
+        if (setting->value)
+            return error_set(err, ERR_USAGE, "%s takes no value", option->name);
+        setting->value = option->value ? option->value : "true";
+    } else if (!setting->value) {
+        if (!**rest)
+            return error_set(err, ERR_USAGE, "%s needs a value: %s %s", (*rest)[-1], (*rest)[-1],
+                             option->argument);
+        setting->value = *(*rest)++;
+    }
+    if (option == option_define && (!strchr(setting->value, '=') || *setting->value == '='))
+        return error_set(err, ERR_USAGE, "-D needs NAME=VALUE, not \"%s\"", setting->value);
+    return 0;
+}
+
+static int add_word(struct invocation *call, char *word, struct error *err)
+{
+    if (call->command->syntax == SYNTAX_OPTIONS)
+        return error_set(err, ERR_USAGE, "\"tagmill %s\" takes only options, not \"%s\"",
+                         call->command->name, word);
+    if (call->command->syntax == SYNTAX_JOB && !*word)
+        return error_set(err, ERR_USAGE, "the name of an input is empty");
+    call->words[call->word_count++] = word;
+    return 0;
+}
+
+/* Reads the next word of *rest, and its argument if it is an option. */
+static int read_next(struct invocation *call, char ***rest, struct error *err)
+{
+    char *word = *(*rest)++;
+    if (word[0] != '-' || !word[1])
+        return add_word(call, word, err);
+    struct setting setting = read_option(call->command, word);
+    if (!setting.option)
+        return call->command->syntax == SYNTAX_WORDS ? add_word(call, word, err)
+                                                     : unknown_option(call->command, word, err);
+    if (complete_setting(&setting, rest, err) < 0)
+        return -1;
+    call->wants_help |= setting.option == option_help;
+    call->settings[call->setting_count++] = setting;
+    return 0;
+}
+
+static char *find_conf_dir(const char *config, struct error *err)
+{
+    struct stat info;
+    if (config && (stat(config, &info) < 0 || !S_ISDIR(info.st_mode))) {
+        error_set(err, ERR_USAGE, "--config needs a directory, and \"%s\" is none", config);
+        return NULL;
+    }
+    const char *choices[] = {config, getenv("TAGMILL_CONF_DIR"), getenv("HADOOP_CONF_DIR")};
+    for (size_t i = 0; i < ARRAY_LEN(choices); i++)
+        if (choices[i] && *choices[i])
+            return xstrdup(choices[i]);
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program) {
+        error_errno(err, "could not find where tagmill is installed");
+        error_hint(err, "Name the configuration directory with --config DIR.");
+        return NULL;
+    }
+    char *dir = xasprintf("%s/conf", dirname(dirname(program)));
+    free(program);
+    return dir;
+}
+
+int invocation_parse(struct invocation *call, const struct command *command, const char *config,
+                     char **argv, struct error *err)
+{
+    size_t count = 0;
+    while (argv[count])
+        count++;
+    *call = (struct invocation){.command = command,
+                                .words = xcalloc(count + 1, sizeof *call->words),
+                                .settings = xcalloc(count + 1, sizeof *call->settings)};
+    while (*argv && strcmp(*argv, "--") != 0)
+        if (read_next(call, &argv, err) < 0)
+            return -1;
+    while (*argv && *++argv)
+        if (add_word(call, *argv, err) < 0)
+            return -1;
+    call->conf_dir = find_conf_dir(config, err);
+    return call->conf_dir ? 0 : -1;
+}
+
+void invocation_free(struct invocation *call)
+{
+    free(call->conf_dir);
+    free(call->words);
+    free(call->settings);
+}
+
+static int define(struct conf *conf, const char *definition, struct error *err)
+{
+    size_t len = strcspn(definition, "=");
+    char *name = xstrndup(definition, len);
+    int rc = conf_define(conf, name, definition + len + 1, err);
+    free(name);
+    return rc;
+}
+
+static int apply_each(const struct invocation *call, const struct command_option *option,
+                      int (*apply)(struct conf *, const char *, struct error *), struct conf *conf,
+                      struct error *err)
+{
+    for (size_t i = 0; i < call->setting_count; i++)
+        if (call->settings[i].option == option && apply(conf, call->settings[i].value, err) < 0)
+            return -1;
+    return 0;
+}
+
+static void apply_option(const struct invocation *call, const struct command_option *option,
+                         struct conf *conf)
+{
+    struct buf value = {0};
+    bool given = false;
+    for (size_t i = 0; i < call->setting_count; i++) {
+        if (call->settings[i].option != option)
+            continue;
+        if (given && option->repeats)
+            buf_add_char(&value, ',');
+        else
+            value.len = 0;
+        buf_add_text(&value, call->settings[i].value);
+        given = true;
+    }
+    if (given) {
+        char *label = option->alias ? xasprintf("%s (%s)", option->alias, option->name)
+                                    : xstrdup(option->name);
+        conf_set_by_option(conf, option->property, buf_text(&value), label);
+        free(label);
+    }
+    buf_free(&value);
+}
+
+struct conf *invocation_conf(const struct invocation *call, const char *job_file, struct error *err)
+{
+    struct conf *conf = conf_new();
+    if (conf_load_site(conf, call->conf_dir, err) < 0 ||
+        apply_each(call, option_conf, conf_load_file, conf, err) < 0 ||
+        (job_file && conf_load_file(conf, job_file, err) < 0) ||
+        apply_each(call, option_define, define, conf, err) < 0) {
+        conf_free(conf);
+        return NULL;
+    }
+    struct option_groups groups = options_of(call->command);
+    for (size_t i = 0; i < groups.count; i++)
+        for (const struct command_option *option = groups.items[i].options; option->name; option++)
+            if (option->property)
+                apply_option(call, option, conf);
+    if (call->command->syntax == SYNTAX_JOB && call->word_count)
+        conf_set_inputs(conf, call->words, call->word_count);
+    return conf;
+}

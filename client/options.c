@@ -1,0 +1,90 @@
+#include "client/options.h"
+
+/* clang-format off */
+static const struct command_option record_options[] = {
+    {"--tag", "-t", "NAME,...", "elementName", .repeats = true,
+     .help = "the record elements; +NAME takes only the start tag"},
+    {"--encoding", NULL, "NAME", "tagmill.input.encoding",
+     .help = "read the input in this encoding, whatever it says"},
+    {"--max-record-size", NULL, "SIZE", "tagmill.input.max.record.size",
+     .help = "refuse a larger record"},
+    {"--allow-empty", NULL, NULL, "tagmill.input.allow.empty",
+     .help = "succeed even if there is no record"},
+    {"--allow-truncated", NULL, NULL, "tagmill.input.allow.truncated",
+     .help = "only warn about a file that is cut off"},
+    {0},
+};
+
+static const struct command_option row_options[] = {
+    {"--columns", "-c", "COLUMN,...", "tagmill.columns", .repeats = true,
+     .help = "each is XPATH, or NAME[:int|float|bool][[]]=XPATH"},
+    {"--where", "-w", "XPATH", "tagmill.where", .repeats = true,
+     .help = "keep the records for which this is true"},
+    {"--trim", NULL, NULL, "tagmill.trim",
+     .help = "strip white space around values"},
+    {"--count", NULL, NULL, "tagmill.count",
+     .help = "write only the number of rows"},
+    {0},
+};
+
+static const struct command_option output_options[] = {
+    {"--output", "-o", "PATH", "mapred.output.dir",
+     .help = "a file (rows.csv, rows.jsonl.gz), or else a directory"},
+    {"--overwrite", NULL, NULL, "tagmill.output.overwrite",
+     .help = "replace the output, once the new one is complete"},
+    {"--format", "-f", "NAME", "tagmill.output.format",
+     .help = "csv, tsv, jsonl or xml"},
+    {"--no-header", NULL, NULL, "tagmill.output.header", .value = "false",
+     .help = "leave out the names of the columns"},
+    {"--delimiter", NULL, "CHAR", "tagmill.output.delimiter",
+     .help = "what separates the fields of CSV"},
+    {"--null", NULL, "TEXT", "tagmill.output.null",
+     .help = "what stands for a missing value"},
+    {"--join", NULL, "TEXT", "tagmill.output.join",
+     .help = "what separates the values of a list"},
+    {"--wrap", NULL, "NAME", "tagmill.output.wrap",
+     .help = "with -f xml, a root element around the records"},
+    {0},
+};
+
+static const struct command_option running_options[] = {
+    {"--strict", NULL, NULL, "tagmill.strict",
+     .help = "fail on any warning"},
+    {"--split-size", NULL, "SIZE", "tagmill.split.size",
+     .help = "input for each task, as in 512K or 64M"},
+    {"--threads", "-j", "N", "tagmill.threads",
+     .help = "threads for \"run\"; by default one for each core"},
+    {0},
+};
+
+static const struct command_option generic_options[] = {
+    {"-D", NULL, "NAME=VALUE", .help = "set any property"},
+    {"-conf", NULL, "FILE", .help = "read properties from a configuration file"},
+    {"--help", "-h", NULL, .help = "show this help"},
+    {"-jt", NULL, "HOST:PORT", "mapred.job.tracker", .help = "the JobTracker"},
+    {0},
+};
+/* clang-format on */
+
+const struct command_option *const option_define = &generic_options[0];
+const struct command_option *const option_conf = &generic_options[1];
+const struct command_option *const option_help = &generic_options[2];
+
+static const struct option_group job_groups[] = {
+    {"Records", record_options},
+    {"Rows", row_options},
+    {"Output", output_options},
+    {"Running", running_options},
+};
+
+struct option_groups options_of(const struct command *command)
+{
+    _Static_assert(ARRAY_LEN(job_groups) + 2 <= MAX_OPTION_GROUPS, "too many groups");
+    struct option_groups groups = {0};
+    for (size_t i = 0; command->syntax == SYNTAX_JOB && i < ARRAY_LEN(job_groups); i++)
+        groups.items[groups.count++] = job_groups[i];
+    if (command->options)
+        groups.items[groups.count++] = (struct option_group){"This command", command->options};
+    groups.items[groups.count++] = (struct option_group){"Every command", generic_options};
+    return groups;
+}

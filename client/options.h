@@ -1,0 +1,22 @@
+/* options.h - the tables of options. Parsing, help and suggestions all walk them. */
+#pragma once
+
+#include "client/command.h"
+
+struct option_group {
+    const char *title;
+    const struct command_option *options;
+};
+
+enum { MAX_OPTION_GROUPS = 8 };
+
+struct option_groups {
+    struct option_group items[MAX_OPTION_GROUPS];
+    size_t count;
+};
+
+/* The options that set no one property. */
+extern const struct command_option *const option_define, *const option_conf, *const option_help;
+
+/* All that command takes, in the order of its help. */
+struct option_groups options_of(const struct command *command);

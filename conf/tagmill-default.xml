@@ -1,0 +1,148 @@
+<?xml version="1.0"?>
+<!-- Every property and its default. This file is compiled into the program: to change a value, copy
+     its property to tagmill-site.xml. -->
+<configuration>
+
+  <!-- Input -->
+  <property>
+    <name>mapred.input.dir</name>
+    <value/>
+    <description>The files, directories and globs to read, joined by commas. Commas inside braces do
+      not count; a backslash keeps a comma, a brace or a backslash as it is.</description>
+  </property>
+  <property>
+    <name>elementName</name>
+    <value/>
+    <description>The names of the record elements, joined by commas (-t).</description>
+  </property>
+  <property>
+    <name>tagmill.input.encoding</name>
+    <value/>
+    <description>The encoding of the input, whatever it declares (--encoding).</description>
+  </property>
+  <property>
+    <name>tagmill.input.max.record.size</name>
+    <value>256M</value>
+    <description>The largest record that is read (--max-record-size).</description>
+  </property>
+  <property>
+    <name>tagmill.input.max.depth</name>
+    <value>1024</value>
+    <description>The deepest nesting of elements that is read.</description>
+  </property>
+  <property>
+    <name>tagmill.input.allow.empty</name>
+    <value>false</value>
+    <description>Whether a job that finds no record succeeds (--allow-empty).</description>
+  </property>
+  <property>
+    <name>tagmill.input.allow.truncated</name>
+    <value>false</value>
+    <description>Whether a file that is cut off only gets a warning
+      (--allow-truncated).</description>
+  </property>
+
+  <!-- Rows -->
+  <property>
+    <name>tagmill.columns</name>
+    <value/>
+    <description>The columns, each [NAME[:TYPE][[]]=]XPATH, joined by commas (-c).</description>
+  </property>
+  <property>
+    <name>tagmill.where</name>
+    <value/>
+    <description>XPaths, joined by commas, that must all be true of a record (-w).</description>
+  </property>
+  <property>
+    <name>tagmill.trim</name>
+    <value>false</value>
+    <description>Whether white space around values is removed (--trim).</description>
+  </property>
+  <property>
+    <name>tagmill.count</name>
+    <value>false</value>
+    <description>Whether only the number of rows is written (--count).</description>
+  </property>
+
+  <!-- Output -->
+  <property>
+    <name>mapred.output.dir</name>
+    <value/>
+    <description>The output file or directory (-o). With none, rows go to standard
+      output.</description>
+  </property>
+  <property>
+    <name>tagmill.output.format</name>
+    <value/>
+    <description>The format of the rows (-f). With none, that of the output's extension, or else
+      csv.</description>
+  </property>
+  <property>
+    <name>tagmill.output.header</name>
+    <value>true</value>
+    <description>Whether each file begins with the names of the columns (--no-header).</description>
+  </property>
+  <property>
+    <name>tagmill.output.delimiter</name>
+    <value>,</value>
+    <description>What separates the fields of CSV (--delimiter).</description>
+  </property>
+  <property>
+    <name>tagmill.output.null</name>
+    <value/>
+    <description>What flat formats write for null (--null).</description>
+  </property>
+  <property>
+    <name>tagmill.output.join</name>
+    <value>|</value>
+    <description>What flat formats write between the values of a list (--join).</description>
+  </property>
+  <property>
+    <name>tagmill.output.wrap</name>
+    <value/>
+    <description>The root element around the records of the xml format (--wrap).</description>
+  </property>
+  <property>
+    <name>tagmill.output.overwrite</name>
+    <value>false</value>
+    <description>Whether existing output is replaced, once the new is complete
+      (--overwrite).</description>
+  </property>
+
+  <!-- Running a job -->
+  <property>
+    <name>tagmill.strict</name>
+    <value>false</value>
+    <description>Whether every warning fails the job (--strict).</description>
+  </property>
+  <property>
+    <name>tagmill.split.size</name>
+    <value/>
+    <description>The bytes of input for each task (--split-size). With none, the planner
+      chooses.</description>
+  </property>
+  <property>
+    <name>tagmill.threads</name>
+    <value/>
+    <description>The threads that "tagmill run" uses (-j). With none, one for each
+      core.</description>
+  </property>
+  <property>
+    <name>mapred.map.max.attempts</name>
+    <value>4</value>
+    <description>The number of failed attempts that fails a map task, and with it the
+      job.</description>
+  </property>
+
+  <!-- The cluster -->
+  <property>
+    <name>hadoop.tmp.dir</name>
+    <value>${user.home}/.local/state/tagmill</value>
+    <description>Where the daemons keep their state, their scratch space and the key.</description>
+  </property>
+  <property>
+    <name>mapred.job.tracker</name>
+    <value>localhost:9001</value>
+    <description>The host and port of the JobTracker (-jt).</description>
+  </property>
+</configuration>

@@ -1,0 +1,90 @@
+"""Fixtures for tests that run the real program.
+
+The program is $TAGMILL, or else build/tagmill. Every test has its own working directory
+(`tmp_path`), home and configuration directory, and sees nothing of the user's.
+"""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("TAGMILL", ROOT / "build" / "tagmill")).resolve()
+DATA = ROOT.parent / "shared" / "data"
+TIMEOUT = 60
+
+
+def write_properties(path, properties):
+    """Writes a configuration file from a dictionary, and returns its path."""
+    rows = "".join(
+        f"<property><name>{name}</name><value>{escape(str(value))}</value></property>\n"
+        for name, value in properties.items()
+    )
+    path.write_text(f"<configuration>\n{rows}</configuration>\n")
+    return path
+
+
+def wait_until(condition, what="the condition"):
+    """Polls until condition() is true, and returns that value."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return value
+
+
+class Tagmill:
+    """Runs the program in `cwd`, with the environment `env` and the site files in `conf`."""
+
+    def __init__(self, cwd, home):
+        self.program, self.cwd, self.home, self.conf = PROGRAM, cwd, home, home / "conf"
+        self.conf.mkdir()
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("TAGMILL_", "HADOOP_")) or name == "TAGMILL_KERNEL"
+        }
+        self.env.update(HOME=str(home), TAGMILL=str(PROGRAM), TAGMILL_CONF_DIR=str(self.conf))
+
+    def start(self, *args, env=None, **options):
+        """A Popen, by default with pipes for its output. `env` adds to the environment."""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [self.program, *map(str, args)],
+            env=self.env | (env or {}),
+            **({"cwd": self.cwd} | pipes | options),
+        )
+
+    def __call__(self, *args, status=0, stdin=b"", **options):
+        """Runs to the end, and checks the exit status unless it is None.
+
+        The result has `stdout` and `stderr` as bytes, and `out` and `err` as text.
+        """
+        with self.start(*args, stdin=subprocess.PIPE, **options) as process:
+            try:
+                stdout, stderr = process.communicate(stdin, timeout=TIMEOUT)
+            finally:
+                process.kill()
+        done = subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+        done.out = (stdout or b"").decode(errors="replace")
+        done.err = (stderr or b"").decode(errors="replace")
+        assert status in (None, done.returncode), f"exit {done.returncode}: {done.err}"
+        return done
+
+
+@pytest.fixture
+def tagmill(tmp_path, tmp_path_factory):
+    assert PROGRAM.is_file(), f"{PROGRAM} is not built"
+    return Tagmill(tmp_path, tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The directory of real dumps, which is not part of the repository."""
+    if not DATA.is_dir():
+        pytest.skip(f"the real dumps are not in {DATA}")
+    return DATA
