@@ -6,6 +6,8 @@ static const struct command_option record_options[] = {
      .help = "the record elements; +NAME takes only the start tag"},
     {"--encoding", NULL, "NAME", "tagmill.input.encoding",
      .help = "read the input in this encoding, whatever it says"},
+    {"--dtd", NULL, "FILE", "tagmill.input.dtd",
+     .help = "take entities and attribute defaults from this DTD"},
     {"--max-record-size", NULL, "SIZE", "tagmill.input.max.record.size",
      .help = "refuse a larger record"},
     {"--allow-empty", NULL, NULL, "tagmill.input.allow.empty",

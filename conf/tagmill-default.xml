@@ -31,6 +31,19 @@
     <description>The deepest nesting of elements that is read.</description>
   </property>
   <property>
+    <name>tagmill.input.max.entity.ratio</name>
+    <value>100</value>
+    <description>Past 1 MiB, entities may make a record at most this many times as large.</description>
+  </property>
+  <property>
+    <name>tagmill.input.dtd</name>
+    <description>A DTD file that stands for the external subset of every document.</description>
+  </property>
+  <property>
+    <name>tagmill.input.dtd.text</name>
+    <description>The text of that DTD, which travels with the job. Set from the file.</description>
+  </property>
+  <property>
     <name>tagmill.input.allow.empty</name>
     <value>false</value>
     <description>Whether a job that finds no record succeeds (--allow-empty).</description>

@@ -11,10 +11,39 @@
 
 struct reader;
 
-/* Checks the options that choose records; a wrong one is an ERR_USAGE. Borrows needs. */
+/* Checks the options that choose records; a wrong one is an ERR_USAGE. Borrows conf and needs. */
 struct reader *reader_new(const struct conf *conf, const struct record_needs *needs,
                           struct error *err);
 void reader_free(struct reader *reader); /* accepts NULL */
+
+/* Where a split's records go. An implementation has this as its first member. */
+struct record_sink {
+    /* An ERR_BAD_INPUT says that this record is at fault. */
+    int (*put)(struct record_sink *sink, const struct record *record, struct error *err);
+    /* Called for every block of input, with how far into the stored file it lies, and first when
+     * the result has its entry. Returning false cancels the split. */
+    bool (*progress)(struct record_sink *sink, uint64_t stored_offset);
+    bool failed; /* set by a sink whose error is no fault of the input, so that it names no file */
+};
+
+/* Zeroed, it is ready for a split. */
+struct split_result {
+    bool has_entry, gave_up;
+    struct position entry, exit;
+    struct buf effect;
+    uint64_t stored_before; /* the size of the split's inputs that have been read whole */
+    uint64_t records, decoded_bytes;
+};
+
+/* Gives sink the records of a split, and adds what it notices to tally. An error names the file.
+ * The caller frees result->effect, also after a failure. */
+MUST_CHECK int reader_read(struct reader *reader, const Pb__MapTask *task, struct record_sink *sink,
+                           struct tally *tally, struct split_result *result, struct error *err);
+
+/* Reads input up to its first record, or for a MiB, with `result` as for a split that ends there.
+ * Returns 1, or 0 if the file can only be read whole, or -1. */
+MUST_CHECK int reader_read_head(struct reader *reader, const Pb__Input *input,
+                                struct split_result *result, struct error *err);
 
 /* Words what a whole job's tally says of its input: adds warnings, and fails with an ERR_BAD_INPUT
  * that names the elements that are there if the job found no record and may not be empty. */

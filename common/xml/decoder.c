@@ -86,7 +86,7 @@ static const char *first_bad_byte(const struct xml_decoder *d, struct slice text
 static int refuse_encoding(const struct xml_decoder *d, struct slice text, struct error *err)
 {
     const char *p = first_bad_byte(d, text);
-    if (d->origin.encoding)
+    if (d->origin.encoding && strcmp(d->origin.encoding, "UTF-8") != 0)
         error_set(err, ERR_BAD_INPUT, "the text is not valid %s", d->origin.encoding);
     else
         error_set(err, ERR_BAD_INPUT, "the text is not valid UTF-8 (byte 0x%02X)", *p & 0xff);

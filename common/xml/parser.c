@@ -3,6 +3,7 @@
 #include "common/base/buf.h"
 #include "common/xml/decoder.h"
 #include "common/xml/scanner.h"
+#include "common/xml/syntax.h"
 
 struct xml_parser {
     struct xml_scanner *scanner;
@@ -33,13 +34,18 @@ const struct xml_index *xml_parser_parse(struct xml_parser *parser, struct slice
         xml_scan_token(parser->scanner, parser->text.data, &token, err);
     if (token.kind == XML_START_TAG || token.kind == XML_EMPTY_TAG)
         xml_scan_element(parser->scanner, filter, SIZE_MAX, &token, err);
-    if (token.kind == XML_ELEMENT) {
+    if (token.kind == XML_ELEMENT && xml_skip_blanks(token.end) == end) {
         parser->index = xml_scanner_index(parser->scanner, parser->decoder);
         return &parser->index;
     }
     if (token.kind != XML_MALFORMED)
         error_set(err, ERR_BAD_INPUT, "the text is not one whole element");
     return NULL;
+}
+
+struct xml_decoder *xml_parser_decoder(const struct xml_parser *parser)
+{
+    return parser->decoder;
 }
 
 void xml_parser_free(struct xml_parser *parser)

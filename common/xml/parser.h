@@ -12,4 +12,6 @@ struct xml_parser *xml_parser_new(size_t max_depth);
  * call. Returns NULL if the element is not well formed. */
 const struct xml_index *xml_parser_parse(struct xml_parser *parser, struct slice text,
                                          const struct xml_filter *filter, struct error *err);
+/* The decoder of its indexes, which the parser owns. */
+struct xml_decoder *xml_parser_decoder(const struct xml_parser *parser);
 void xml_parser_free(struct xml_parser *parser); /* accepts NULL */

@@ -170,7 +170,7 @@ static const char *scan_other(struct xml_scanner *s, const char *p, enum xml_tok
     }
     if (xml_starts_doctype(rest)) {
         *kind = XML_DOCTYPE;
-        const char *end = xml_skip_doctype(rest);
+        const char *end = xml_doctype_parts(rest).end;
         return end ? end : incomplete(s);
     }
     if (rest.len < 2 ||
@@ -209,11 +209,13 @@ void xml_scan_token(struct xml_scanner *s, const char *at, struct xml_token *tok
 {
     const char *end;
     s->err = err;
-    s->base = token->start = at;
+    s->base = at;
+    *token = (struct xml_token){.start = at};
     if (at[0] == '<' && xml_starts_name(at[1])) {
         end = s->kernel->scan_first_tag(s);
         token->kind = end && end[-2] == '/' ? XML_EMPTY_TAG : XML_START_TAG;
-        token->name = (struct slice){at + 1, end ? s->elements[0].name_len : 0};
+        token->name = end ? (struct slice){at + 1, s->elements[0].name_len}
+                          : slice_between(at + 1, xml_skip_name(at + 1));
     } else if (at[0] == '<' && at[1] == '/') {
         token->kind = XML_END_TAG;
         end = scan_end_tag(s, at, &token->name);

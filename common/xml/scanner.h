@@ -27,7 +27,7 @@ enum xml_token_kind {
 struct xml_token {
     enum xml_token_kind kind;
     const char *start, *end; /* when malformed, end is the place of the fault */
-    struct slice name;       /* of a tag */
+    struct slice name;       /* of a tag, even a faulty one; else empty */
 };
 
 struct xml_scanner;

@@ -1,0 +1,163 @@
+#include "common/records/charset.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <strings.h>
+
+#include "common/xml/syntax.h"
+
+#define ICONV_FAILED ((iconv_t)-1) /* NOLINT(performance-no-int-to-ptr): iconv's own convention */
+
+/* Converts text alone into out. Returns the length, or -1 with errno set. */
+static int convert(iconv_t converter, struct slice text, char *out, size_t room)
+{
+    char *in = (char *)text.data, *end = out;
+    iconv(converter, NULL, NULL, NULL, NULL);
+    if (iconv(converter, &in, &text.len, &end, &room) == (size_t)-1 ||
+        iconv(converter, NULL, NULL, &end, &room) == (size_t)-1)
+        return -1;
+    return (int)(end - out);
+}
+
+static enum charset_kind tabulate(struct charset *charset, iconv_t converter)
+{
+    for (int byte = 1; byte < 256; byte++) {
+        char c = (char)byte, utf8[sizeof charset->upper_half[0].bytes] = {'\xff'};
+        int len = convert(converter, (struct slice){&c, 1}, utf8, sizeof utf8);
+        if (byte < 128 ? len != 1 || utf8[0] != c : len == 0 || (len < 0 && errno != EILSEQ))
+            return CHARSET_OTHER;
+        if (byte >= 128) {
+            charset->upper_half[byte - 128].len = (uint8_t)MAX(len, 1);
+            memcpy(charset->upper_half[byte - 128].bytes, utf8, sizeof utf8);
+        }
+    }
+    return CHARSET_SINGLE_BYTE;
+}
+
+static int refuse_name(struct slice name, struct error *err)
+{
+    name.len = MIN(name.len, CHARSET_NAME_MAX);
+    error_set(err, ERR_BAD_INPUT, "the encoding \"%.*s\" is unknown", SLICE_ARGS(name));
+    return error_hint(err, "Pass --encoding with a name that \"iconv -l\" lists.");
+}
+
+int charset_load(struct charset *charset, struct slice name, struct error *err)
+{
+    char upper[CHARSET_NAME_MAX] = {0};
+    bool valid = name.len > 0 && name.len < sizeof upper;
+    /* Only the characters of a name: iconv would take "//IGNORE" as leave to drop text. */
+    for (size_t i = 0; valid && i < name.len; i++) {
+        upper[i] = (char)toupper((unsigned char)name.data[i]);
+        valid = xml_continues_name(upper[i]);
+    }
+    if (!valid)
+        return refuse_name(name, err);
+    if (strcmp(upper, "UTF8") == 0)
+        memcpy(upper, "UTF-8", sizeof "UTF-8");
+    if (strcmp(upper, charset->name) == 0)
+        return 0;
+    if (strcmp(upper, "UTF-8") == 0) {
+        charset->kind = CHARSET_UTF8;
+    } else {
+        iconv_t converter = iconv_open("UTF-8", upper);
+        if (converter == ICONV_FAILED)
+            return errno == EINVAL ? refuse_name(name, err) : error_errno(err, "iconv failed");
+        charset->kind = tabulate(charset, converter);
+        iconv_close(converter);
+    }
+    memcpy(charset->name, upper, sizeof upper);
+    return 0;
+}
+
+static size_t ascii_prefix(struct slice text)
+{
+    size_t at = 0;
+    for (uint64_t word; at + sizeof word <= text.len; at += sizeof word) {
+        memcpy(&word, text.data + at, sizeof word);
+        if (word & 0x8080808080808080)
+            break;
+    }
+    while (at < text.len && !(text.data[at] & 0x80))
+        at++;
+    return at;
+}
+
+struct slice charset_convert(const struct charset *charset, struct slice text, struct buf *scratch)
+{
+    size_t ascii = ascii_prefix(text);
+    if (ascii == text.len)
+        return text;
+    scratch->len = 0;
+    while (ascii < text.len) {
+        buf_add(scratch, (struct slice){text.data, ascii});
+        size_t entry = text.data[ascii] & 0x7f, size = sizeof charset->upper_half[entry].bytes;
+        memcpy(buf_reserve(scratch, size), charset->upper_half[entry].bytes, size);
+        scratch->len += charset->upper_half[entry].len;
+        text = (struct slice){text.data + ascii + 1, text.len - ascii - 1};
+        ascii = ascii_prefix(text);
+    }
+    buf_add(scratch, text);
+    return buf_slice(scratch);
+}
+
+struct slice charset_declared(struct slice declaration)
+{
+    struct slice word = SLICE("encoding");
+    const char *end = declaration.data + declaration.len;
+    const char *p = memmem(declaration.data, declaration.len, word.data, word.len);
+    if (!p)
+        return SLICE("UTF-8");
+    for (p += word.len; p < end && (is_blank(*p) || *p == '=');)
+        p++;
+    const char *close =
+        p < end && (*p == '"' || *p == '\'') ? memchr(p + 1, *p, end - p - 1) : NULL;
+    return slice_trim(close ? slice_between(p + 1, close) : slice_between(p, end));
+}
+
+struct slice charset_marked(struct slice head)
+{
+    static const struct {
+        char bytes[4];
+        size_t len;
+        const char *name;
+    } marks[] = {
+        {"\xef\xbb\xbf", 3, "UTF-8"},    {"\xff\xfe\0\0", 4, "UTF-32LE"},
+        {"\0\0\xfe\xff", 4, "UTF-32BE"}, {"\xff\xfe", 2, "UTF-16LE"},
+        {"\xfe\xff", 2, "UTF-16BE"},     {"<\0?\0", 4, "UTF-16LE"},
+        {"\0<\0?", 4, "UTF-16BE"},       {"<\0\0\0", 4, "UTF-32LE"},
+        {"\0\0\0<", 4, "UTF-32BE"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(marks); i++)
+        if (slice_starts_with(head, (struct slice){marks[i].bytes, marks[i].len}))
+            return slice_of(marks[i].name);
+    return SLICE("");
+}
+
+struct slice charset_sniff(struct slice head)
+{
+    struct slice body, opener = SLICE("<?xml");
+    head = slice_trim(head);
+    if (slice_starts_with(head, opener) && head.len > opener.len &&
+        is_blank(head.data[opener.len]) && xml_skip_section(head, XML_INSTRUCTION_SECTION, &body))
+        return charset_declared(body);
+    return SLICE("UTF-8");
+}
+
+int charset_check_declared(const struct charset *charset, struct error *err)
+{
+    if (charset->kind != CHARSET_OTHER)
+        return 0;
+    iconv_t converter = iconv_open("UTF-8", charset->name);
+    if (converter == ICONV_FAILED)
+        return error_errno(err, "iconv failed");
+    char out[32];
+    struct slice sample = SLICE("<?xml ?>");
+    int len = convert(converter, sample, out, sizeof out);
+    iconv_close(converter);
+    if (len >= 0 && slice_equal((struct slice){out, (size_t)len}, sample))
+        return 0;
+    error_set(err, ERR_BAD_INPUT, "the file declares the encoding %s, but is not written in it",
+              charset->name);
+    return error_hint(err, "Name the encoding that it was saved in, as in --encoding UTF-8.");
+}

@@ -1,0 +1,81 @@
+#include "common/records/context.h"
+
+#include "common/base/message.h"
+#include "common/records/ancestors.h"
+#include "common/records/reader.h"
+
+static bool closes_match(const Pb__Context *context, const Pb__Effect *effect)
+{
+    if (effect->n_closed > context->n_ancestors)
+        return false;
+    for (size_t i = 0; i < effect->n_closed; i++)
+        if (!slice_equal(slice_of_bytes(effect->closed[i]),
+                         slice_of_bytes(context->ancestors[context->n_ancestors - 1 - i]->name)))
+            return false;
+    return true;
+}
+
+static enum context_verdict judge(const Pb__Context *context, const Pb__Effect *effect)
+{
+    const Pb__Assumptions *assumed = effect->assumed;
+    if (!closes_match(context, effect))
+        return CONTEXT_BROKEN;
+    if (!assumed)
+        return CONTEXT_HOLDS;
+    const char *encoding = context->encoding ? context->encoding : "UTF-8";
+    if ((assumed->encoding && strcmp(assumed->encoding, encoding) != 0) ||
+        (assumed->has_ancestor_names &&
+         assumed->ancestor_names != ancestors_digest(context, false)) ||
+        (assumed->has_most_ancestors && context->n_ancestors > assumed->most_ancestors) ||
+        (assumed->all_closed && context->n_ancestors - effect->n_closed + effect->n_opened > 0))
+        return CONTEXT_BROKEN;
+    if ((assumed->has_offset && assumed->offset != context->offset) ||
+        (assumed->has_dtd && assumed->dtd != (context->doctype ? context->doctype->digest : 0)) ||
+        (assumed->has_ancestor_tags && assumed->ancestor_tags != ancestors_digest(context, true)))
+        return CONTEXT_STALE;
+    return CONTEXT_HOLDS;
+}
+
+static void apply(const Pb__Context *context, Pb__Effect *effect, struct buf *after)
+{
+    Pb__Context next = *context;
+    size_t kept = context->n_ancestors - effect->n_closed;
+    next.has_offset = true;
+    next.offset += effect->length;
+    next.encoding = effect->encoding ? effect->encoding : context->encoding;
+    next.doctype = effect->doctype ? effect->doctype : context->doctype;
+    next.n_ancestors = kept + effect->n_opened;
+    next.ancestors = xcalloc(next.n_ancestors, sizeof *next.ancestors);
+    for (size_t i = 0; i < next.n_ancestors; i++) {
+        next.ancestors[i] = i < kept ? context->ancestors[i] : effect->opened[i - kept];
+        next.ancestors[i]->offset += i < kept ? 0 : context->offset;
+    }
+    message_pack(&next, after);
+    free(next.ancestors);
+}
+
+enum context_verdict context_fold(struct slice before, struct slice effect_bytes, struct buf *after)
+{
+    Pb__Context *context = message_unpack(&pb__context__descriptor, before);
+    Pb__Effect *effect = message_unpack(&pb__effect__descriptor, effect_bytes);
+    enum context_verdict verdict = context && effect ? judge(context, effect) : CONTEXT_BROKEN;
+    if (verdict != CONTEXT_BROKEN)
+        apply(context, effect, after);
+    message_free(context);
+    message_free(effect);
+    return verdict;
+}
+
+int context_guess(const struct conf *conf, const Pb__Input *input, struct buf *out,
+                  struct error *err)
+{
+    const struct record_needs needs = {.filter = &(struct xml_filter){.keeps_all = false}};
+    struct reader *reader = reader_new(conf, &needs, err);
+    struct split_result head = {0};
+    int rc = reader ? reader_read_head(reader, input, &head, err) : -1;
+    if (rc > 0)
+        context_fold(SLICE(""), buf_slice(&head.effect), out);
+    buf_free(&head.effect);
+    reader_free(reader);
+    return rc;
+}

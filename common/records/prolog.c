@@ -1,0 +1,106 @@
+#include "common/records/prolog.h"
+
+#include <inttypes.h>
+
+#include "common/base/message.h"
+#include "common/xml/doctype.h"
+
+static int load(struct prolog *prolog, const struct walk *walk, struct slice doctype,
+                struct error *err)
+{
+    struct dtd_file *file = &prolog->file;
+    int changed =
+        dtd_file_find(file, walk->options, walk->input, xml_doctype_parts(doctype).system_id, err);
+    if (changed == 0 && prolog->is_loaded && slice_equal(doctype, buf_slice(&prolog->doctype)))
+        return 0;
+    prolog->is_loaded = false;
+    prolog->doctype.len = 0;
+    buf_add(&prolog->doctype, doctype);
+    if (changed < 0 || xml_dtd_parse(&prolog->internal, doctype, SLICE(""), err) < 0)
+        return -1;
+    /* The file is parsed once for all documents, unless one has parameters that can change it. */
+    bool together = prolog->internal.has_parameter_entities;
+    if (together && xml_dtd_parse(&prolog->internal, doctype, dtd_file_text(file), err) < 0)
+        return -1;
+    const struct xml_dtd *external = together ? &prolog->none : dtd_file_parse(file, err);
+    prolog->subsets = (struct xml_subsets){{&prolog->internal, external}};
+    prolog->is_loaded = external != NULL;
+    return external ? 0 : -1;
+}
+
+int prolog_start(struct prolog *prolog, const struct walk *walk, struct error *err)
+{
+    const Pb__Doctype *doctype = walk->context->doctype;
+    prolog->is_own = false;
+    return load(prolog, walk, doctype ? slice_of_bytes(doctype->text) : SLICE(""), err);
+}
+
+/* The byte-order mark of UTF-8 outranks a declaration that follows it at the start of the file. */
+static bool follows_mark(struct walk *walk, const char *declaration)
+{
+    struct window *window = &walk->window;
+    return window->offset_base == 0 && window->first == 0 && walk->task->split->start == 0 &&
+           charset_marked(slice_between(window->data, declaration)).len;
+}
+
+static int change_charset(struct walk *walk, struct slice name, struct error *err)
+{
+    struct charset *charset = &walk->charset;
+    char before[CHARSET_NAME_MAX];
+    memcpy(before, charset->name, sizeof before);
+    if (charset_load(charset, name, err) < 0)
+        return -1;
+    if (strcmp(before, charset->name) == 0 ||
+        (charset->kind != CHARSET_OTHER && !walk->window.transcoder))
+        return 0;
+    error_set(err, ERR_BAD_INPUT, "a declaration changes the encoding from %s to %s", before,
+              charset->name);
+    return error_hint(err, "Only UTF-8 and single-byte encodings can share a file. Split it into "
+                           "its documents, or name one encoding for all with --encoding.");
+}
+
+static int locate(struct walk *walk, struct slice text, struct error *err)
+{
+    return error_wrap(err, "at byte %" PRIu64,
+                      window_offset(&walk->window, window_count(&walk->window, text.data)));
+}
+
+int prolog_declare(struct prolog *prolog, struct walk *walk, struct slice text, struct error *err)
+{
+    prolog->is_own = true;
+    bool keeps_charset = walk->charset_is_fixed || follows_mark(walk, text.data);
+    if ((!keeps_charset && change_charset(walk, charset_declared(text), err) < 0) ||
+        load(prolog, walk, SLICE(""), err) < 0)
+        return locate(walk, text, err);
+    return 0;
+}
+
+int prolog_set_doctype(struct prolog *prolog, struct walk *walk, struct slice text,
+                       struct error *err)
+{
+    struct buf converted = {0};
+    prolog->is_own = true;
+    int rc = load(prolog, walk, charset_to_utf8(&walk->charset, text, &converted), err);
+    buf_free(&converted);
+    return rc < 0 ? locate(walk, text, err) : 0;
+}
+
+void prolog_describe(struct prolog *prolog, const struct walk *walk, Pb__Effect *effect,
+                     Pb__Assumptions *assumed)
+{
+    assumed->has_dtd = true;
+    assumed->dtd = walk->context->doctype ? walk->context->doctype->digest : 0;
+    if (!prolog->is_own)
+        return;
+    pb__doctype__init(&prolog->message);
+    prolog->message.text = bytes_of_slice(buf_slice(&prolog->doctype));
+    prolog->message.digest = prolog->subsets.dtds[0]->digest + 3 * prolog->subsets.dtds[1]->digest;
+    effect->doctype = &prolog->message;
+}
+
+void prolog_free(struct prolog *prolog)
+{
+    buf_free(&prolog->doctype);
+    xml_dtd_free(&prolog->internal);
+    dtd_file_free(&prolog->file);
+}

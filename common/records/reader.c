@@ -1,0 +1,272 @@
+#include "common/records/reader.h"
+
+#include <inttypes.h>
+
+#include "common/base/message.h"
+#include "common/job/counters.h"
+#include "common/records/walk.h"
+#include "common/simd/cpu.h"
+#include "common/xml/decoder.h"
+
+enum { HEAD_SIZE = 1024 * 1024, NAMES_IN_A_WARNING = 5 };
+
+static const struct record_kind *const kinds[] = {&element_records};
+
+struct reader {
+    struct input_options options;
+    const struct record_needs *needs;
+    struct walk walk;
+    struct buf file;
+};
+
+static const struct record_kind *choose_kind(const struct conf *conf, struct error *err)
+{
+    const struct record_kind *chosen = NULL;
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+        if (!kinds[i]->is_chosen(conf))
+            continue;
+        if (chosen) {
+            error_set(err, ERR_USAGE, "%s and %s both say what a record is", chosen->option,
+                      kinds[i]->option);
+            error_hint(err, "Give one of them.");
+            return NULL;
+        }
+        chosen = kinds[i];
+    }
+    if (!chosen) {
+        error_set(err, ERR_USAGE, "no option says what a record is");
+        error_hint(err, "Name the element that makes a row, as in -t page.");
+    }
+    return chosen;
+}
+
+struct reader *reader_new(const struct conf *conf, const struct record_needs *needs,
+                          struct error *err)
+{
+    struct reader *reader = xcalloc(1, sizeof *reader);
+    const struct record_kind *kind;
+    reader->needs = needs;
+    reader->walk.options = &reader->options;
+    if (cpu_check_choice(err) == 0 && input_options_read(conf, &reader->options, err) == 0 &&
+        (kind = choose_kind(conf, err)) &&
+        (reader->walk.finder = kind->create(conf, &reader->options, needs, err)))
+        return reader;
+    reader_free(reader);
+    return NULL;
+}
+
+void reader_free(struct reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->walk.finder)
+        reader->walk.finder->kind->destroy(reader->walk.finder);
+    window_free(&reader->walk.window);
+    buf_free(&reader->file);
+    free(reader);
+}
+
+static void name_file(struct reader *reader, const char *member)
+{
+    reader->file.len = 0;
+    buf_add_text(&reader->file, reader->walk.input->name);
+    if (member)
+        buf_printf(&reader->file, "!%s", member);
+    reader->walk.file = slice_of(buf_text(&reader->file));
+}
+
+static void describe(struct reader *reader, uint64_t length, struct buf *out)
+{
+    struct walk *walk = &reader->walk;
+    Pb__Effect effect = PB__EFFECT__INIT;
+    Pb__Assumptions assumed = PB__ASSUMPTIONS__INIT;
+    effect.assumed = walk->task->confirmed ? NULL : &assumed;
+    effect.has_length = true;
+    effect.length = length;
+    effect.encoding = walk->charset.name;
+    assumed.encoding = walk->context->encoding ? walk->context->encoding : "UTF-8";
+    assumed.has_offset = reader->needs->offset && walk->records;
+    assumed.offset = walk->entry_offset;
+    if (walk->finder->kind->describe)
+        walk->finder->kind->describe(walk->finder, walk, &effect, &assumed);
+    message_pack(&effect, out);
+}
+
+static void sum_up(struct reader *reader, struct split_result *result)
+{
+    struct walk *walk = &reader->walk;
+    bool at_end = walk->exit == WALK_NOWHERE;
+    uint64_t exit = at_end ? window_end_count(&walk->window) : walk->exit;
+    uint64_t length = window_offset(&walk->window, exit) - walk->entry_offset;
+    result->decoded_bytes += length;
+    result->exit = at_end ? (struct position){walk->input->size, 0}
+                          : source_position(walk->window.source, exit);
+    if (walk->input->codec)
+        describe(reader, length, &result->effect);
+}
+
+static int read_member(struct reader *reader, struct source *source, struct split_result *result,
+                       struct error *err)
+{
+    struct walk *walk = &reader->walk;
+    walk->records = 0;
+    int rc = walk_start(walk, source, err);
+    if (rc == 0 && !result->has_entry) {
+        if (walk->task->split->start > 0)
+            result->entry = source_position(source, walk->entry);
+        result->has_entry = true;
+        if (!walk->sink->progress(walk->sink, walk->task->split->start))
+            rc = error_set(err, ERR_CANCELLED, "the attempt was cancelled");
+    }
+    if (rc == 0 && (rc = walk->finder->kind->read(walk->finder, walk, err)) == 0)
+        sum_up(reader, result);
+    result->records += walk->records;
+    return rc;
+}
+
+static int read_members(struct reader *reader, struct source *source, struct split_result *result,
+                        struct error *err)
+{
+    const char *member;
+    int more;
+    while ((more = source_next_member(source, &member, err)) > 0) {
+        name_file(reader, member);
+        if (read_member(reader, source, result, err) < 0)
+            return -1;
+        name_file(reader, NULL);
+    }
+    return more;
+}
+
+static int read_input(struct reader *reader, struct split_result *result, struct error *err)
+{
+    const struct walk *walk = &reader->walk;
+    const Pb__MapTask *task = walk->task;
+    bool from_start = task->split->start == 0;
+    struct position from =
+        task->entry ? position_of_message(task->entry) : (struct position){task->split->start, 0};
+    name_file(reader, NULL);
+    struct source *source =
+        from_start ? source_open(walk->input, err) : source_open_at(walk->input, from, err);
+    if (!source)
+        return -1;
+    int rc = from_start ? read_members(reader, source, result, err)
+                        : read_member(reader, source, result, err);
+    /* A file that changed under the reader explains any fault that it found. */
+    struct error closing;
+    if (source_close(source, &closing) == 0 || (rc < 0 && err->kind != ERR_BAD_INPUT))
+        return rc;
+    *err = closing;
+    return -1;
+}
+
+/* False if the split is sure to lie wholly behind its predecessor's exit. */
+static int may_hold_records(const Pb__MapTask *task, struct error *err)
+{
+    const Pb__Split *split = task->split;
+    if (task->confirmed || split->start == 0)
+        return 1;
+    if (task->entry)
+        return task->entry->block < split->end;
+    return source_may_start_in(split->inputs[0], split->start, split->end, err);
+}
+
+static int read_inputs(struct reader *reader, struct split_result *result, struct error *err)
+{
+    struct walk *walk = &reader->walk;
+    const Pb__Split *split = walk->task->split;
+    for (size_t i = 0; i < split->n_inputs; i++) {
+        walk->input = split->inputs[i];
+        int rc = may_hold_records(walk->task, err);
+        walk->gave_up = rc == 0;
+        if (walk->gave_up)
+            return error_set(err, ERR_CANCELLED, "no block starts in the split");
+        if (rc < 0)
+            name_file(reader, NULL);
+        if (rc < 0 || read_input(reader, result, err) < 0)
+            return walk->sink->failed ? -1
+                                      : error_wrap(err, "could not read \"%s\"", walk->file.data);
+        result->stored_before += walk->input->size;
+    }
+    return 0;
+}
+
+int reader_read(struct reader *reader, const Pb__MapTask *task, struct record_sink *sink,
+                struct tally *tally, struct split_result *result, struct error *err)
+{
+    Pb__Context *context = message_unpack(&pb__context__descriptor, slice_of_bytes(task->context));
+    if (!context)
+        return error_set(err, ERR_SYSTEM, "the task's context is damaged");
+    struct walk *walk = &reader->walk;
+    walk->task = task;
+    walk->context = context;
+    walk->sink = sink;
+    walk->tally = tally;
+    int rc = read_inputs(reader, result, err);
+    result->gave_up = walk->gave_up;
+    message_free(context);
+    return rc;
+}
+
+static int drop_record(struct record_sink *sink, const struct record *record, struct error *err)
+{
+    (void)sink, (void)record, (void)err;
+    return 0;
+}
+
+static bool go_on(struct record_sink *sink, uint64_t stored_offset)
+{
+    (void)sink, (void)stored_offset;
+    return true;
+}
+
+int reader_read_head(struct reader *reader, const Pb__Input *input, struct split_result *result,
+                     struct error *err)
+{
+    Pb__Split split = PB__SPLIT__INIT;
+    split.n_inputs = 1;
+    split.inputs = (Pb__Input **)&input;
+    split.end = MIN(input->size, HEAD_SIZE);
+    Pb__MapTask task = PB__MAP_TASK__INIT;
+    task.split = &split;
+    task.split_size = HEAD_SIZE;
+    task.confirmed = true;
+    struct record_sink sink = {.put = drop_record, .progress = go_on};
+    struct tally tally = {0};
+    reader->walk.head_only = true;
+    int rc = reader_read(reader, &task, &sink, &tally, result, err);
+    reader->walk.head_only = false;
+    tally_free(&tally);
+    if (rc < 0 && err->kind != ERR_BAD_INPUT)
+        return -1;
+    return rc == 0 && !reader->walk.window.transcoder;
+}
+
+static void warn_of_html_entities(const struct tally *tally, struct warnings *warnings)
+{
+    struct buf names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < tally->count; i++)
+        if (strcmp(tally->entries[i].group, XML_NOTES_HTML_ENTITIES) == 0 &&
+            count++ < NAMES_IN_A_WARNING)
+            buf_printf(&names, " &%s;", tally->entries[i].name);
+    if (count)
+        warnings_add(warnings,
+                     xasprintf("entities that no DTD declares were read as in HTML:%s%s",
+                               buf_text(&names), count > NAMES_IN_A_WARNING ? " ..." : ""));
+    buf_free(&names);
+}
+
+int reader_conclude(const struct reader *reader, const struct tally *tally,
+                    struct warnings *warnings, struct error *err)
+{
+    for (size_t i = 0; i < tally->count; i++)
+        if (strcmp(tally->entries[i].group, NOTES_CUT_OFF) == 0)
+            warnings_add(warnings, xasprintf("\"%s\": %s; the records before that were kept",
+                                             tally->entries[i].name, tally->entries[i].example));
+    warn_of_html_entities(tally, warnings);
+    if (reader->options.allow_empty || tally_get(tally, COUNTER_MAP_INPUT_RECORDS) > 0)
+        return 0;
+    reader->walk.finder->kind->explain_empty(reader->walk.finder, tally, err);
+    return -1;
+}

@@ -1,0 +1,153 @@
+#include "common/records/tags.h"
+
+#include "common/records/kind.h"
+#include "common/xml/filter.h"
+#include "common/xml/syntax.h"
+
+static bool is_any(struct slice step)
+{
+    return step.data[0] == '*';
+}
+
+static bool is_step(struct slice step)
+{
+    return slice_is(step, "*") ||
+           (xml_starts_name(step.data[0]) && xml_skip_name(step.data) == step.data + step.len);
+}
+
+static size_t count_pieces(const char *text, char separator)
+{
+    size_t count = 1;
+    for (; *text; text++)
+        count += *text == separator;
+    return count;
+}
+
+/* A copy of the text up to the next separator, trimmed. Moves *text behind it. */
+static struct slice next_piece(struct tags *tags, const char **text, char separator)
+{
+    const char *start = *text, *end = strchrnul(start, separator);
+    *text = end + (*end != '\0');
+    return arena_copy(&tags->storage, slice_trim(slice_between(start, end)));
+}
+
+static int parse_tag(struct tags *tags, const char *text, struct tag *tag, struct error *err)
+{
+    const char *p = text;
+    *tag = (struct tag){.start_only = *p == '+'};
+    p += tag->start_only;
+    tag->from_root = p[0] == '/' && p[1] != '/';
+    p += tag->from_root ? 1 : p[0] == '/' ? 2 : 0;
+    tag->step_count = count_pieces(p, '/');
+    tag->steps = arena_alloc(&tags->storage, tag->step_count * sizeof *tag->steps);
+    for (size_t i = 0; i < tag->step_count; i++) {
+        tag->steps[i] = next_piece(tags, &p, '/');
+        if (!is_step(tag->steps[i])) {
+            error_set(err, ERR_USAGE, "-t \"%s\" is not the name or the path of an element", text);
+            return error_hint(err, "Write it without angle brackets: page, +osm, shelf/book or "
+                                   "'/dblp/*'. To filter records, use -w.");
+        }
+    }
+    tags->have_paths |= tag->from_root || tag->step_count > 1;
+    return 0;
+}
+
+int tags_parse(struct tags *tags, const char *list, struct error *err)
+{
+    *tags = (struct tags){.count = count_pieces(list, ',')};
+    tags->text = arena_copy(&tags->storage, slice_of(list)).data;
+    tags->items = arena_alloc(&tags->storage, tags->count * sizeof *tags->items);
+    for (size_t i = 0; i < tags->count; i++)
+        if (parse_tag(tags, next_piece(tags, &list, ',').data, &tags->items[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+void tags_free(struct tags *tags)
+{
+    arena_free(&tags->storage);
+}
+
+/* A step with a prefix cannot be the local part of a name, so it matches only as written. */
+static bool step_matches(struct slice step, struct slice name)
+{
+    return xml_has_local_name(name, step) || is_any(step);
+}
+
+static bool path_matches(const struct tag *tag, const struct ancestors *ancestors)
+{
+    size_t above = tag->step_count - 1;
+    if (tag->from_root ? above != ancestors->count : above > ancestors->count)
+        return false;
+    for (size_t i = 0; i < above; i++)
+        if (!step_matches(tag->steps[i], ancestors_name(ancestors, ancestors->count - above + i)))
+            return false;
+    return true;
+}
+
+static struct slice own_step(const struct tag *tag)
+{
+    return tag->steps[tag->step_count - 1];
+}
+
+const struct tag *tags_match(const struct tags *tags, struct slice name,
+                             const struct ancestors *ancestors)
+{
+    for (const struct tag *tag = tags->items; tag < tags->items + tags->count; tag++)
+        if (step_matches(own_step(tag), name) && path_matches(tag, ancestors))
+            return tag;
+    return NULL;
+}
+
+struct slice tag_key(const struct tag *tag, struct slice name)
+{
+    return is_any(own_step(tag)) ? name : own_step(tag);
+}
+
+static bool may_name_record(const struct tags *tags, const char *p, const char *end)
+{
+    const char *name_end = p;
+    while (name_end < end && xml_continues_name(*name_end))
+        name_end++;
+    if (name_end == p || name_end == end)
+        return false;
+    for (const struct tag *tag = tags->items; tag < tags->items + tags->count; tag++)
+        if (!tag->start_only && step_matches(own_step(tag), slice_between(p, name_end)))
+            return true;
+    return false;
+}
+
+static const char *next_markup(const char *p, const char *end)
+{
+    const char *markup = p < end ? memchr(p, '<', (size_t)(end - p)) : NULL;
+    return markup ? markup : end;
+}
+
+/* The first start tag of a record, unless an end tag further on shows it to lie inside another. */
+size_t tags_guess(const struct tags *tags, struct slice text, size_t limit, bool is_last)
+{
+    const char *end = text.data + text.len, *guess = end;
+    size_t depth = 0;
+    for (const char *p = next_markup(text.data, end), *next; p + 1 < end; p = next) {
+        next = next_markup(p + 1, end);
+        bool closes = p[1] == '/';
+        if (!may_name_record(tags, p + 1 + closes, end))
+            continue;
+        if (!closes) {
+            const char *tag_end = xml_skip_tag(p, next);
+            guess = MIN(guess, p);
+            depth += !tag_end || tag_end[-2] != '/';
+        } else if (depth > 0) {
+            depth--;
+        } else {
+            guess = end;
+        }
+    }
+    if (guess < text.data + limit)
+        return (size_t)(guess - text.data);
+    if (!is_last)
+        return GUESS_NONE;
+    /* With no markup either, the cut itself is a boundary if it lies between records. */
+    guess = next_markup(text.data, text.data + limit);
+    return guess < text.data + limit ? (size_t)(guess - text.data) : 0;
+}

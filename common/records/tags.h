@@ -1,0 +1,32 @@
+/* tags.h - which elements are records: what -t says. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/records/ancestors.h"
+
+struct tag {
+    struct slice *steps; /* the record's own name is the last; "*" is any */
+    size_t step_count;
+    bool from_root, start_only;
+};
+
+struct tags {
+    struct tag *items;
+    size_t count;
+    bool have_paths;
+    const char *text; /* as the user wrote them */
+    struct arena storage;
+};
+
+/* A wrong list is an ERR_USAGE. The caller frees tags, also after a failure. */
+MUST_CHECK int tags_parse(struct tags *tags, const char *list, struct error *err);
+void tags_free(struct tags *tags);
+
+/* The first tag that makes an element a record, or NULL. */
+const struct tag *tags_match(const struct tags *tags, struct slice name,
+                             const struct ancestors *ancestors);
+/* $key: the name as the tag gives it, or the element's own where that is "*". */
+struct slice tag_key(const struct tag *tag, struct slice name);
+
+/* See record_kind.guess. */
+size_t tags_guess(const struct tags *tags, struct slice text, size_t limit, bool is_last);

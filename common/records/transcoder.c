@@ -1,0 +1,125 @@
+#include "common/records/transcoder.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <inttypes.h>
+
+#include "common/base/buf.h"
+
+#define ICONV_FAILED ((iconv_t)-1) /* NOLINT(performance-no-int-to-ptr): iconv's own convention */
+
+enum { READ_SIZE = 64 * 1024 };
+
+/* Where a converter stands, in the source and in the UTF-8. */
+struct cursor {
+    iconv_t converter;
+    uint64_t offset, count;
+};
+
+/* A second converter trails the first over the same bytes and stops where it is asked to, which is
+ * the one way to map offsets that works for every encoding, those with shift states included. */
+struct transcoder {
+    struct source *source;
+    const char *encoding;
+    struct cursor lead, trail;
+    struct buf stored; /* from the trail on, or a little before */
+    uint64_t stored_offset;
+};
+
+struct transcoder *transcoder_new(struct source *source, struct slice head, const char *encoding,
+                                  struct error *err)
+{
+    struct transcoder *t = xmalloc(sizeof *t);
+    *t = (struct transcoder){.source = source,
+                             .encoding = encoding,
+                             .lead.converter = iconv_open("UTF-8", encoding),
+                             .trail.converter = iconv_open("UTF-8", encoding)};
+    if (t->lead.converter == ICONV_FAILED || t->trail.converter == ICONV_FAILED) {
+        error_errno(err, "could not convert from %s", encoding);
+        transcoder_free(t);
+        return NULL;
+    }
+    buf_reserve(&t->stored, READ_SIZE);
+    buf_add(&t->stored, head);
+    return t;
+}
+
+static size_t unconverted(const struct transcoder *t, const struct cursor *cursor)
+{
+    return t->stored.len - (size_t)(cursor->offset - t->stored_offset);
+}
+
+/* Returns the bytes written; errno is EILSEQ if it stopped at bytes that are no character. */
+static size_t advance(struct transcoder *t, struct cursor *cursor, char *out, size_t room)
+{
+    /* glibc converts all the input that it is given, however little room there is. */
+    size_t left = MIN(unconverted(t, cursor), 4 * room + 16), given = left;
+    char *in = t->stored.data + (cursor->offset - t->stored_offset), *end = out;
+    if (iconv(cursor->converter, &in, &left, &end, &room) != (size_t)-1)
+        errno = 0;
+    cursor->offset += given - left;
+    cursor->count += (size_t)(end - out);
+    return (size_t)(end - out);
+}
+
+static ssize_t read_more(struct transcoder *t, struct error *err)
+{
+    size_t kept = unconverted(t, &t->trail);
+    if (kept < t->stored.len / 2) {
+        memmove(t->stored.data, t->stored.data + t->stored.len - kept, kept);
+        t->stored.len = kept;
+        t->stored_offset = t->trail.offset;
+    }
+    ssize_t got = source_read(t->source, buf_reserve(&t->stored, READ_SIZE), READ_SIZE, err);
+    t->stored.len += got > 0 ? (size_t)got : 0;
+    return got;
+}
+
+static int refuse(const struct transcoder *t, const char *problem, struct error *err)
+{
+    error_set(err, ERR_BAD_INPUT, "at byte %" PRIu64 ": the text %s %s", t->lead.offset, problem,
+              t->encoding);
+    return error_hint(err,
+                      "The file is damaged, or in another encoding: name that with --encoding.");
+}
+
+ssize_t transcoder_read(struct transcoder *t, char *out, size_t len, struct error *err)
+{
+    for (;;) {
+        uint64_t before = t->lead.offset;
+        size_t written = advance(t, &t->lead, out, len);
+        if (written)
+            return (ssize_t)written;
+        if (errno == EILSEQ)
+            return refuse(t, "is not valid", err);
+        if (t->lead.offset != before)
+            continue;
+        ssize_t got = read_more(t, err);
+        if (got == 0 && unconverted(t, &t->lead))
+            return refuse(t, "ends in the middle of a character of", err);
+        if (got <= 0)
+            return got;
+    }
+}
+
+uint64_t transcoder_offset(struct transcoder *t, uint64_t count)
+{
+    char discarded[4096];
+    for (uint64_t before = UINT64_MAX; t->trail.count < count && t->trail.offset != before;) {
+        before = t->trail.offset;
+        advance(t, &t->trail, discarded, MIN(sizeof discarded, count - t->trail.count));
+    }
+    return t->trail.offset;
+}
+
+void transcoder_free(struct transcoder *t)
+{
+    if (!t)
+        return;
+    if (t->lead.converter != ICONV_FAILED)
+        iconv_close(t->lead.converter);
+    if (t->trail.converter != ICONV_FAILED)
+        iconv_close(t->trail.converter);
+    buf_free(&t->stored);
+    free(t);
+}

@@ -1,0 +1,192 @@
+#include "common/records/walk.h"
+
+#include <inttypes.h>
+
+enum {
+    READ_SIZE = 256 * 1024,    /* fits the second-level cache, beside the rows made from it */
+    LEAST_READ_SIZE = 256,     /* so that a tiny split reads little more than itself */
+    READ_PAST_CUT = 16 * 1024, /* usually enough to end the last record */
+    FIRST_GUESS_LIMIT = 4096,
+    LEAST_REACH = 64 * 1024,
+    MOST_REACH = 1024 * 1024,
+    PACKED_REACH = 256 * 1024,
+};
+
+static bool is_plain(const struct walk *walk)
+{
+    return source_is_plain(walk->window.source);
+}
+
+static bool has_next_split(const struct walk *walk)
+{
+    return walk->input->codec && walk->task->split->end < walk->input->size;
+}
+
+/* How far a guess may lie behind its cut. Never more than a split, which keeps guessing linear. */
+static size_t reach(const struct walk *walk)
+{
+    uint64_t size = walk->task->split_size;
+    return is_plain(walk) ? MIN(size, MIN(MAX(size / 8, LEAST_REACH), MOST_REACH)) : PACKED_REACH;
+}
+
+/* Both splits at a cut show the kind the same texts in the same order, so they agree. */
+static uint64_t guess_at(struct walk *walk, uint64_t cut, uint64_t keep)
+{
+    struct window *window = &walk->window;
+    size_t most = reach(walk), guess = GUESS_NONE;
+    for (size_t limit = FIRST_GUESS_LIMIT; guess == GUESS_NONE; limit *= 4) {
+        limit = MIN(limit, most);
+        size_t len = limit + MIN(limit, FIRST_GUESS_LIMIT) + LEAST_READ_SIZE / 2;
+        window_reach(window, keep, cut + len);
+        struct slice text = {window_at(window, cut), MIN(len, window_end_count(window) - cut)};
+        guess = walk->finder->kind->guess(walk->finder, text, MIN(limit, text.len), limit == most);
+    }
+    return cut + guess;
+}
+
+static void look_for_cut(struct walk *walk)
+{
+    if (walk->cut == WALK_NOWHERE && has_next_split(walk))
+        walk->watch = walk->cut = source_count_at(walk->window.source, walk->task->split->end);
+}
+
+void walk_find_stop(struct walk *walk, uint64_t keep)
+{
+    walk->watch = walk->stop = guess_at(walk, walk->cut, MIN(keep, walk->cut));
+}
+
+static int report_progress(struct walk *walk, struct error *err)
+{
+    if (walk->sink->progress(walk->sink, source_stored_offset(walk->window.source)))
+        return 0;
+    return error_set(err, ERR_CANCELLED, "the attempt was cancelled");
+}
+
+static int choose_charset(struct walk *walk, struct error *err)
+{
+    struct window *window = &walk->window;
+    window_reach(window, 0, CHARSET_HEAD_SIZE);
+    struct slice head = {window->data, MIN(window_end_count(window), CHARSET_HEAD_SIZE)};
+    struct slice marked = charset_marked(head), name = slice_of(walk->options->encoding);
+    bool is_declared = !name.len && !marked.len;
+    name = name.len ? name : marked.len ? marked : charset_sniff(head);
+    if (charset_load(&walk->charset, name, err) < 0 ||
+        (is_declared && charset_check_declared(&walk->charset, err) < 0))
+        return -1;
+    if (walk->charset.kind != CHARSET_OTHER)
+        return 0;
+    walk->charset_is_fixed |= !is_declared;
+    return window_transcode(window, walk->charset.name, err);
+}
+
+static int inherit_charset(struct walk *walk, struct error *err)
+{
+    const char *name = walk->context->encoding;
+    return charset_load(&walk->charset, slice_of(name ? name : "UTF-8"), err);
+}
+
+int walk_start(struct walk *walk, struct source *source, struct error *err)
+{
+    const Pb__MapTask *task = walk->task;
+    bool is_first = task->split->start == 0;
+    uint64_t opened_at = task->entry ? task->entry->block : task->split->start;
+    window_start(&walk->window, source,
+                 source_is_plain(source) ? opened_at : walk->context->offset);
+    walk->watch = walk->cut = walk->stop = walk->exit = WALK_NOWHERE;
+    walk->charset_is_fixed = walk->options->encoding[0];
+    if ((is_first ? choose_charset(walk, err) : inherit_charset(walk, err)) < 0)
+        return -1;
+    walk->entry = is_first || task->entry ? 0 : guess_at(walk, 0, 0);
+    walk->entry_offset = window_offset(&walk->window, walk->entry);
+    look_for_cut(walk);
+    return 0;
+}
+
+static bool is_lost(const struct walk *walk)
+{
+    uint64_t size = walk->task->split_size;
+    uint64_t one_split = is_plain(walk) ? size : MAX(size, MOST_REACH);
+    return !walk->task->confirmed && walk->cut != WALK_NOWHERE &&
+           window_end_count(&walk->window) > walk->cut + one_split;
+}
+
+/* A record that is still open is scanned again after each read, so reads double with it. */
+static size_t read_size(const struct walk *walk, uint64_t keep)
+{
+    uint64_t end = window_end_count(&walk->window), kept = end - keep, size = READ_SIZE;
+    if (walk->cut != WALK_NOWHERE) {
+        uint64_t past_cut = MIN(MAX(walk->task->split_size, LEAST_READ_SIZE), READ_PAST_CUT);
+        size = MIN(size, (walk->cut > end ? walk->cut - end : 0) + past_cut);
+    }
+    uint64_t to_limit =
+        walk->options->max_record_size + 1 - MIN(kept, walk->options->max_record_size);
+    return (size_t)MAX(size, MIN(kept, to_limit));
+}
+
+int walk_more(struct walk *walk, uint64_t keep, struct error *err)
+{
+    struct window *window = &walk->window;
+    uint64_t end = window_end_count(window);
+    if (window->state == WINDOW_OPEN) {
+        walk->gave_up = is_lost(walk);
+        if (walk->gave_up)
+            return error_set(err, ERR_CANCELLED, "the guess at the split's start led nowhere");
+        if (report_progress(walk, err) < 0)
+            return -1;
+        window_read(window, keep, read_size(walk, keep));
+        look_for_cut(walk);
+    }
+    if (window_end_count(window) > end)
+        return 1;
+    if (window->state == WINDOW_ENDED ||
+        (walk->options->allow_truncated && source_is_cut_off(window->source)))
+        return 0;
+    *err = window->failure;
+    return -1;
+}
+
+void walk_place_record(struct walk *walk, uint64_t start, struct record *record)
+{
+    record->file = walk->file;
+    record->offset = window_offset(&walk->window, start);
+}
+
+int walk_put(struct walk *walk, const struct record *record, struct error *err)
+{
+    walk->records++;
+    if (LIKELY(walk->sink->put(walk->sink, record, err) == 0))
+        return 0;
+    return err->kind == ERR_BAD_INPUT ? error_wrap(err, "record at byte %" PRIu64, record->offset)
+                                      : -1;
+}
+
+int walk_refuse_size(struct walk *walk, uint64_t start, const char *what, struct error *err)
+{
+    error_set(err, ERR_BAD_INPUT, "%s at byte %" PRIu64 " exceeds %" PRIu64 " bytes", what,
+              window_offset(&walk->window, start), walk->options->max_record_size);
+    return error_hint(err, "Look for a missing end tag, or raise --max-record-size.");
+}
+
+int walk_exit(struct walk *walk, uint64_t exit)
+{
+    walk->exit = exit;
+    return 0;
+}
+
+int walk_end(struct walk *walk, const char *unfinished, struct error *err)
+{
+    struct window *window = &walk->window;
+    if (!unfinished && window->state == WINDOW_ENDED)
+        return 0;
+    if (unfinished)
+        error_set(err, ERR_BAD_INPUT, "the file is cut off at byte %" PRIu64 ", inside %s",
+                  window_offset(window, window_end_count(window)), unfinished);
+    else
+        *err = window->failure;
+    /* Only a confirmed walk knows its offsets, and what is still open. */
+    if (!walk->options->allow_truncated || !walk->task->confirmed)
+        return error_hint(err, "Fetch the file again, or pass --allow-truncated to keep the "
+                               "records before the cut.");
+    tally_note(walk->tally, NOTES_CUT_OFF, walk->file.data, 1, err->text);
+    return 0;
+}

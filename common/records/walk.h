@@ -1,0 +1,64 @@
+/* walk.h - one pass over one split of one file: what every kind of record needs around its own
+ * search. It guesses the split's two boundaries, feeds the window, and hands records on.
+ * Private to common/records. */
+#pragma once
+
+#include "common/records/kind.h"
+#include "common/records/options.h"
+#include "common/records/reader.h"
+#include "common/records/window.h"
+
+#define WALK_NOWHERE UINT64_MAX
+
+/* The tally's group for files that were cut off: the name is the file, the example the fault. */
+#define NOTES_CUT_OFF ".input.cut-off"
+
+/* Places are counts of the window. */
+struct walk {
+    /* Set by the reader. */
+    const struct input_options *options;
+    struct finder *finder;
+    struct record_sink *sink;
+    struct tally *tally;
+    const Pb__MapTask *task;
+    const Pb__Input *input;
+    const Pb__Context *context; /* at the entry; only a guess unless the task is confirmed */
+    struct slice file;
+    bool head_only; /* end at the first record, for the planner */
+
+    struct window window;
+    struct charset charset;
+    bool charset_is_fixed; /* by --encoding or a byte-order mark: no declaration changes it */
+    uint64_t entry, entry_offset;
+    uint64_t watch; /* nothing before it can be the exit */
+    uint64_t cut;   /* where the next split's bytes begin, once that is known */
+    uint64_t stop;  /* the next split's guess at its entry, once that is known */
+    uint64_t exit;  /* set by walk_exit; WALK_NOWHERE at the end of the file */
+    uint64_t records;
+    bool gave_up;
+};
+
+/* Finds the entry and the encoding. Borrows source, which is open at the task's entry if it has
+ * one, else at the start of its split. */
+MUST_CHECK int walk_start(struct walk *walk, struct source *source, struct error *err);
+
+/* Guesses the stop. The window must hold the cut, and keeps everything from `keep` on. */
+void walk_find_stop(struct walk *walk, uint64_t keep);
+
+/* Reads on, dropping the bytes before `keep`. Returns 1 if there are more, 0 at the end of the
+ * file, and -1 on a fault, when cancelled, or when an unconfirmed walk gives up. */
+MUST_CHECK int walk_more(struct walk *walk, uint64_t keep, struct error *err);
+
+/* Fills in the file and the offset of the record that starts at `start`. */
+void walk_place_record(struct walk *walk, uint64_t start, struct record *record);
+MUST_CHECK int walk_put(struct walk *walk, const struct record *record, struct error *err);
+
+/* Fails: what starts at `start` is longer than the limit. `what` names it, as in "the record". */
+MUST_CHECK int walk_refuse_size(struct walk *walk, uint64_t start, const char *what,
+                                struct error *err);
+
+/* Ends the walk at a byte of the window. Returns 0. */
+int walk_exit(struct walk *walk, uint64_t exit);
+/* Ends the walk at the end of the file. `unfinished` is NULL, or says what the end has cut off,
+ * as in "the record at byte 11", which is a fault or a warning. */
+MUST_CHECK int walk_end(struct walk *walk, const char *unfinished, struct error *err);

@@ -1,0 +1,211 @@
+#include "common/xml/dtd.h"
+
+#include <libxml/SAX2.h>
+#include <libxml/parserInternals.h>
+#include <xxhash.h>
+
+#include "common/base/buf.h"
+#include "common/xml/doctype.h"
+
+struct loading {
+    struct xml_dtd *dtd;
+    struct slice external;
+    struct error *err;
+    bool failed;
+};
+
+static struct loading *loading_of(void *parser)
+{
+    return ((xmlParserCtxt *)parser)->_private;
+}
+
+static struct slice text_of(const xmlChar *text)
+{
+    return slice_of(text ? (const char *)text : "");
+}
+
+static void digest(struct xml_dtd *dtd, struct slice text, bool flag)
+{
+    dtd->digest = XXH3_64bits_withSeed(text.data, text.len, dtd->digest + flag);
+}
+
+static void add_entity(struct xml_dtd *dtd, struct slice name, struct slice text, bool is_external)
+{
+    size_t number = dtd->entity_names.count;
+    if (names_add(&dtd->entity_names, name) != number)
+        return; /* the first declaration binds */
+    ARRAY_RESERVE(dtd->entities, dtd->entity_capacity, number + 1);
+    dtd->entities[number] = (struct xml_entity){arena_copy(&dtd->storage, text), is_external};
+    dtd->has_structure |= is_external || memchr(text.data, '<', text.len);
+    digest(dtd, name, false);
+    digest(dtd, text, is_external);
+}
+
+static void on_entity(void *parser, const xmlChar *name, int type, const xmlChar *public_id,
+                      const xmlChar *system_id, xmlChar *content)
+{
+    (void)public_id, (void)system_id;
+    struct xml_dtd *dtd = loading_of(parser)->dtd;
+    bool is_parameter =
+        type == XML_INTERNAL_PARAMETER_ENTITY || type == XML_EXTERNAL_PARAMETER_ENTITY;
+    if (is_parameter)
+        dtd->has_parameter_entities = true;
+    else
+        add_entity(dtd, text_of(name), text_of(content), type != XML_INTERNAL_GENERAL_ENTITY);
+    /* libxml2 learns of no external entity, and expands no general one. */
+    xmlSAX2EntityDecl(parser, name,
+                      is_parameter ? XML_INTERNAL_PARAMETER_ENTITY : XML_INTERNAL_GENERAL_ENTITY,
+                      NULL, NULL, is_parameter && content ? content : BAD_CAST "");
+}
+
+/* libxml2 has decoded all in a default but entities and "&#38;". */
+static struct slice raw_default(struct xml_dtd *dtd, const xmlChar *value)
+{
+    struct buf raw = {0};
+    for (const xmlChar *p = value; *p; p++) {
+        if (*p == '<' || *p == '"' || *p < ' ')
+            buf_printf(&raw, "&#%d;", *p);
+        else
+            buf_add_char(&raw, (char)*p);
+    }
+    struct slice copy = arena_copy(&dtd->storage, buf_slice(&raw));
+    buf_free(&raw);
+    return copy;
+}
+
+static bool is_first_declaration(struct xml_dtd *dtd, const xmlChar *element, const xmlChar *name)
+{
+    char *key = xasprintf("%s %s", element, name);
+    size_t number = dtd->declared_attributes.count;
+    bool is_first = names_add(&dtd->declared_attributes, slice_of(key)) == number;
+    free(key);
+    return is_first;
+}
+
+static void on_attribute(void *parser, const xmlChar *element, const xmlChar *name, int type,
+                         int presence, const xmlChar *value, xmlEnumeration *choices)
+{
+    (void)presence;
+    struct xml_dtd *dtd = loading_of(parser)->dtd;
+    xmlFreeEnumeration(choices);
+    if (!is_first_declaration(dtd, element, name))
+        return;
+    struct xml_attribute_rule *rule = arena_alloc(&dtd->storage, sizeof *rule);
+    *rule =
+        (struct xml_attribute_rule){.name = arena_copy(&dtd->storage, text_of(name)),
+                                    .usual = value ? raw_default(dtd, value) : (struct slice){0},
+                                    .is_tokens = type != XML_ATTRIBUTE_CDATA};
+    size_t known = dtd->element_names.count;
+    size_t number = names_add(&dtd->element_names, text_of(element));
+    ARRAY_RESERVE(dtd->rules, dtd->rule_capacity, number + 1);
+    rule->next = number < known ? dtd->rules[number] : NULL;
+    dtd->rules[number] = rule;
+    digest(dtd, text_of(element), false);
+    digest(dtd, rule->name, rule->is_tokens);
+    digest(dtd, rule->usual, value != NULL);
+}
+
+/* They were collected last first. */
+static void put_rules_in_order(struct xml_dtd *dtd)
+{
+    for (size_t i = 0; i < dtd->element_names.count; i++) {
+        struct xml_attribute_rule *rule = dtd->rules[i], *next;
+        for (dtd->rules[i] = NULL; rule; rule = next) {
+            next = rule->next;
+            rule->next = dtd->rules[i];
+            dtd->rules[i] = rule;
+        }
+    }
+}
+
+static xmlParserInput *open_external(void *parser, const xmlChar *public_id,
+                                     const xmlChar *system_id)
+{
+    (void)public_id, (void)system_id;
+    struct slice text = loading_of(parser)->external;
+    xmlParserInputBuffer *buffer =
+        must_alloc(xmlParserInputBufferCreateMem(text.data, (int)text.len, XML_CHAR_ENCODING_NONE));
+    return must_alloc(xmlNewIOInputStream(parser, buffer, XML_CHAR_ENCODING_NONE));
+}
+
+static void on_external_subset(void *parser, const xmlChar *name, const xmlChar *public_id,
+                               const xmlChar *system_id)
+{
+    (void)public_id, (void)system_id;
+    xmlParserCtxt *context = parser;
+    context->loadsubset = loading_of(parser)->external.len ? XML_DETECT_IDS : 0;
+    xmlSAX2ExternalSubset(parser, name, NULL, BAD_CAST "external");
+}
+
+static void on_error(void *parser, xmlError *error)
+{
+    struct loading *loading = loading_of(parser);
+    if (loading->failed || error->level != XML_ERR_FATAL)
+        return;
+    loading->failed = true;
+    error_set(loading->err, ERR_BAD_INPUT, "line %d of the %s is malformed: %.*s", error->line,
+              ((xmlParserCtxt *)parser)->inSubset == 2 ? "DTD" : "DOCTYPE",
+              SLICE_ARGS(slice_trim(text_of(BAD_CAST error->message))));
+    error_hint(loading->err, "Mend or remove that declaration.");
+}
+
+int xml_dtd_parse(struct xml_dtd *dtd, struct slice doctype, struct slice external,
+                  struct error *err)
+{
+    xml_dtd_free(dtd);
+    struct slice subset = xml_doctype_parts(doctype).subset;
+    if (slice_trim(subset).len == 0 && external.len == 0)
+        return 0;
+    struct loading loading = {dtd, external, err, false};
+    struct buf document = {0};
+    buf_add_text(&document, "<!DOCTYPE d SYSTEM \"external\" [");
+    buf_add(&document, subset);
+    buf_add_text(&document, "]><d/>");
+    xmlParserCtxt *parser = must_alloc(xmlCreateMemoryParserCtxt(document.data, (int)document.len));
+    xmlCtxtUseOptions(parser, XML_PARSE_NONET);
+    parser->_private = &loading;
+    *parser->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,
+                                   .startDocument = xmlSAX2StartDocument,
+                                   .internalSubset = xmlSAX2InternalSubset,
+                                   .externalSubset = on_external_subset,
+                                   .resolveEntity = open_external,
+                                   .getEntity = xmlSAX2GetEntity,
+                                   .getParameterEntity = xmlSAX2GetParameterEntity,
+                                   .entityDecl = on_entity,
+                                   .attributeDecl = on_attribute,
+                                   .serror = on_error};
+    xmlParseDocument(parser); /* on_error has the verdict */
+    xmlFreeDoc(parser->myDoc);
+    xmlFreeParserCtxt(parser);
+    buf_free(&document);
+    put_rules_in_order(dtd);
+    return loading.failed ? -1 : 0;
+}
+
+void xml_dtd_free(struct xml_dtd *dtd)
+{
+    names_free(&dtd->entity_names);
+    names_free(&dtd->element_names);
+    names_free(&dtd->declared_attributes);
+    free(dtd->entities);
+    free(dtd->rules);
+    arena_free(&dtd->storage);
+    memset(dtd, 0, sizeof *dtd);
+}
+
+const struct xml_entity *xml_find_entity(struct xml_subsets subsets, struct slice name)
+{
+    for (size_t i = 0; i < ARRAY_LEN(subsets.dtds); i++) {
+        size_t number = names_find(&subsets.dtds[i]->entity_names, name);
+        if (number != NAMES_ABSENT)
+            return &subsets.dtds[i]->entities[number];
+    }
+    return NULL;
+}
+
+const struct xml_attribute_rule *xml_attribute_rules(const struct xml_dtd *dtd,
+                                                     struct slice element)
+{
+    size_t number = names_find(&dtd->element_names, element);
+    return number == NAMES_ABSENT ? NULL : dtd->rules[number];
+}
