@@ -1,7 +1,5 @@
 #include "common/codec/codec.h"
 
-#define MAGIC(literal) .magic = {literal, sizeof(literal) - 1}
-
 static size_t every_byte_is_a_block(struct slice bytes)
 {
     (void)bytes;
@@ -12,16 +10,22 @@ const struct codec plain_codec = {.name = "plain", .find_block = every_byte_is_a
 
 /* The first that fits is taken, and the last fits anything. */
 static const struct codec *const codecs[] = {
+    &tar_codec, /* its first bytes are a name, which may look like anything */
     &bgzf_codec,
     &gzip_codec,
-    &(const struct codec){"lz4", MAGIC("\x04\x22\x4d\x18"), .unpacker = "lz4 -dc"},
-    &(const struct codec){"legacy lz4", MAGIC("\x02\x21\x4c\x18"), .unpacker = "lz4 -dc"},
-    &(const struct codec){"lzip", MAGIC("LZIP\x01"), .unpacker = "lzip -dc"},
-    &(const struct codec){"lzma", MAGIC("\x5d\0\0"), .unpacker = "xz -dc"},
-    &(const struct codec){"lzop", MAGIC("\x89LZO\0"), .unpacker = "lzop -dc"},
-    &(const struct codec){"compress (.Z)", MAGIC("\x1f\x9d"), .unpacker = "gzip -dc"},
-    &(const struct codec){"snappy", MAGIC("\xff\x06\0\0sNaPpY"), .unpacker = "snzip -dc"},
-    &(const struct codec){"rar", MAGIC("Rar!\x1a\x07"), .unpacker = "unrar p -inul"},
+    &bzip2_codec,
+    &zstd_codec,
+    &xz_codec,
+    &zip_codec,
+    &seven_zip_codec,
+    &(const struct codec){"lz4", CODEC_MAGIC("\x04\x22\x4d\x18"), .unpacker = "lz4 -dc"},
+    &(const struct codec){"legacy lz4", CODEC_MAGIC("\x02\x21\x4c\x18"), .unpacker = "lz4 -dc"},
+    &(const struct codec){"lzip", CODEC_MAGIC("LZIP\x01"), .unpacker = "lzip -dc"},
+    &(const struct codec){"lzma", CODEC_MAGIC("\x5d\0\0"), .unpacker = "xz -dc"},
+    &(const struct codec){"lzop", CODEC_MAGIC("\x89LZO\0"), .unpacker = "lzop -dc"},
+    &(const struct codec){"compress (.Z)", CODEC_MAGIC("\x1f\x9d"), .unpacker = "gzip -dc"},
+    &(const struct codec){"snappy", CODEC_MAGIC("\xff\x06\0\0sNaPpY"), .unpacker = "snzip -dc"},
+    &(const struct codec){"rar", CODEC_MAGIC("Rar!\x1a\x07"), .unpacker = "unrar p -inul"},
     &plain_codec,
 };
 

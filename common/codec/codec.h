@@ -1,6 +1,7 @@
 /* codec.h - the formats that an input may come in. A new one is a file, and a row in codec.c. */
 #pragma once
 
+#include "common/codec/archive_reader.h"
 #include "common/codec/blocks.h"
 #include "common/codec/feed.h"
 
@@ -8,6 +9,8 @@ enum {
     CODEC_HEAD_SIZE = 512, /* enough of a file to know its format */
     CODEC_MAGIC_SIZE = 16, /* enough to see that a block or member starts here */
 };
+
+#define CODEC_MAGIC(literal) .magic = {literal, sizeof(literal) - 1}
 
 struct codec {
     const char *name; /* stored in plans, as Input.codec */
@@ -24,11 +27,15 @@ struct codec {
     /* Optional: whether this file has blocks enough to be split. Moves `in`, which stands at 0. */
     bool (*has_blocks)(struct feed *in);
 
+    /* For an archive, in place of decode. Borrows `in`. */
+    struct archive_reader *(*open_archive)(struct feed *in);
+
     /* For a format that is only recognised: the command that would unpack it into a pipe. */
     const char *unpacker;
 };
 
-extern const struct codec plain_codec, gzip_codec, bgzf_codec;
+extern const struct codec plain_codec, gzip_codec, bgzf_codec, bzip2_codec, zstd_codec, xz_codec;
+extern const struct codec zip_codec, tar_codec, seven_zip_codec;
 
 /* The format of what comes next in feed. */
 const struct codec *codec_recognise(struct feed *feed);

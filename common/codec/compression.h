@@ -11,4 +11,4 @@ struct compression {
     void (*free_state)(void *state);
 };
 
-extern const struct compression gzip_compression;
+extern const struct compression gzip_compression, zstd_compression, bzip2_compression;

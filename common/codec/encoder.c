@@ -8,7 +8,8 @@
 /* The libraries always get pieces of this size, so how writes are cut leaves no trace. */
 enum { PIECE_SIZE = 256 << 10 };
 
-static const struct compression *const compressions[] = {&gzip_compression};
+static const struct compression *const compressions[] = {&gzip_compression, &zstd_compression,
+                                                         &bzip2_compression};
 
 struct encoder {
     struct sink sink;

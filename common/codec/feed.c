@@ -5,6 +5,11 @@
 /* The first look is short, since it often only tells the format. */
 enum { FIRST_READ = 4 << 10, LATER_READ = 64 << 10 };
 
+void producer_free_flat(struct producer *producer)
+{
+    free(producer);
+}
+
 struct feed *feed_new(struct producer *producer)
 {
     struct feed *feed = xcalloc(1, sizeof *feed);

@@ -25,6 +25,9 @@ struct producer {
     uint64_t size; /* of all its bytes; known only if it can seek */
 };
 
+/* The `free` of a producer that owns nothing but itself. */
+void producer_free_flat(struct producer *producer);
+
 struct feed {
     struct producer *producer;
     uint64_t offset; /* of the next byte */

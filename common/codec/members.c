@@ -60,7 +60,7 @@ static bool begin_member(struct member_decoder *decoder, struct fault *fault)
         decoder->block = decoder->in->offset;
         decoder->block_noted = false;
     }
-    decoder->in_member = format->begin(decoder->state, decoder->in);
+    decoder->in_member = !format->begin || format->begin(decoder->state, decoder->in);
     if (!decoder->in_member)
         feed_fail_cut_off(decoder->in, format->name, fault);
     return decoder->in_member;

@@ -12,7 +12,8 @@ struct member_format {
     /* Whether that member also starts a block. Other members continue the block before them. */
     bool (*starts_block)(struct slice bytes);
     void *(*new_state)(void);
-    /* Gets ready for the member at `in`, and may consume its header. False if `in` ran out. */
+    /* Optional: gets ready for the member at `in`, and may consume its header. False if `in` ran
+     * out. */
     bool (*begin)(void *state, struct feed *in);
     /* ENDED means that the member is verified and all given. FAILED sets *cause. */
     enum transfer_result (*decode)(void *state, struct transfer *transfer, const char **cause);

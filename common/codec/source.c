@@ -9,7 +9,9 @@ enum { MAX_LAYERS = 8 };
 
 struct layer {
     struct feed *feed;
-    const struct codec *codec; /* of the feed's bytes */
+    const struct codec *codec;      /* of the feed's bytes */
+    struct archive_reader *archive; /* NULL unless they are an archive */
+    size_t name_len;                /* how much of the source's `member` names that archive */
 };
 
 struct source {
@@ -17,6 +19,7 @@ struct source {
     struct fs_file *file;
     struct layer layers[MAX_LAYERS];
     size_t depth;
+    struct buf member; /* its name; "outer!inner" in an archive within an archive */
     struct blocks blocks;
     uint64_t origin; /* the offset, in the top layer, of count 0 */
     bool started;    /* the caller has read, or moved to a member */
@@ -35,6 +38,7 @@ static void push(struct source *source, struct feed *feed)
 
 static void pop(struct source *source)
 {
+    archive_reader_free(top(source)->archive);
     feed_free(top(source)->feed);
     source->depth--;
 }
@@ -64,6 +68,7 @@ int source_close(struct source *source, struct error *err)
     while (source->depth)
         pop(source);
     int rc = fs_close(source->file, err);
+    buf_free(&source->member);
     blocks_free(&source->blocks);
     free(source);
     return rc;
@@ -93,7 +98,7 @@ static int check_readable(const struct source *source, const struct codec *codec
     return 0;
 }
 
-/* Adds decoders until the top layer is not compressed. */
+/* Adds decoders until the top layer is plain, or an archive. */
 static int unwrap(struct source *source, struct error *err)
 {
     for (;;) {
@@ -101,6 +106,10 @@ static int unwrap(struct source *source, struct error *err)
         layer->codec = codec_recognise(layer->feed);
         if (check_readable(source, layer->codec, err) < 0)
             return -1;
+        if (layer->codec->open_archive) {
+            layer->archive = layer->codec->open_archive(layer->feed);
+            layer->name_len = source->member.len;
+        }
         if (!layer->codec->decode)
             return 0;
         push(source, feed_new(layer->codec->decode(layer->feed, NULL)));
@@ -169,7 +178,7 @@ int source_may_start_in(const Pb__Input *input, uint64_t start, uint64_t end, st
     struct source *source = open_split(input, start, err);
     if (!source)
         return -1;
-    bool found = codec_skip_to_block(top(source)->codec, top(source)->feed, end);
+    bool found = start == 0 || codec_skip_to_block(top(source)->codec, top(source)->feed, end);
     return close_after_look(source, found, err);
 }
 
@@ -210,13 +219,68 @@ bool source_is_cut_off(const struct source *source)
     return source->cut_off;
 }
 
+/* Moves the archive in the top layer to its next member, and unwraps that. */
+static int enter_member(struct source *source, struct error *err)
+{
+    struct layer *layer = top(source);
+    struct fault fault = {0};
+    const char *name = archive_reader_next(layer->archive, &fault);
+    source->member.len = layer->name_len;
+    if (fault.kind != FAULT_NONE)
+        return report(source, &fault, err);
+    if (!name)
+        return 0;
+    buf_printf(&source->member, "%s%s", layer->name_len ? "!" : "", name);
+    push(source, feed_new(archive_reader_member(layer->archive)));
+    source->at_end = false;
+    return unwrap(source, err) < 0 ? -1 : 1;
+}
+
+/* Removes the top layer, and those below it down to an archive. False if there is none. */
+static bool leave_member(struct source *source)
+{
+    size_t depth = source->depth - 1;
+    while (depth > 0 && !source->layers[depth - 1].archive)
+        depth--;
+    while (depth > 0 && source->depth > depth)
+        pop(source);
+    return depth > 0;
+}
+
+/* What the caller left of a member may hold a fault, perhaps one that ends the whole archive. */
+static int finish_member(struct source *source, struct error *err)
+{
+    struct feed *feed = top(source)->feed;
+    if (source->at_end || source->member.len == 0 || top(source)->archive)
+        return 0;
+    feed_skip(feed, UINT64_MAX);
+    source->at_end = true;
+    return feed->fault.kind == FAULT_NONE ? 0 : report(source, &feed->fault, err);
+}
+
+static int name_member_in_error(struct source *source, struct error *err)
+{
+    return source->member.len ? error_wrap(err, "member \"%s\"", buf_text(&source->member)) : -1;
+}
+
 int source_next_member(struct source *source, const char **name, struct error *err)
 {
-    (void)err;
     *name = NULL;
-    bool first = !source->started;
+    source->cut_off = false;
+    if (finish_member(source, err) < 0)
+        return name_member_in_error(source, err);
+    if (source->started && !top(source)->archive && !leave_member(source))
+        return 0;
     source->started = true;
-    return first;
+    while (top(source)->archive) {
+        int rc = enter_member(source, err);
+        if (rc < 0)
+            return name_member_in_error(source, err);
+        if (rc == 0 && !leave_member(source))
+            return 0;
+    }
+    *name = source->member.len ? buf_text(&source->member) : NULL;
+    return 1;
 }
 
 struct position source_position(const struct source *source, uint64_t count)

@@ -16,8 +16,9 @@ struct source;
  * begin in the middle of it, else to NULL. A stream is left unread. */
 MUST_CHECK int source_probe(const Pb__Input *input, const char **codec, struct error *err);
 
-/* Returns 0 if no block starts in the stored bytes [start, end), 1 if one may, or -1. Decodes
- * nothing, and reads little more than that range. Needs input->codec. */
+/* Returns 0 if no block starts in the stored bytes [start, end), 1 if one may, or -1. A file's
+ * first bytes always may. Decodes nothing, and reads little more than that range. Needs
+ * input->codec. */
 MUST_CHECK int source_may_start_in(const Pb__Input *input, uint64_t start, uint64_t end,
                                    struct error *err);
 

@@ -23,16 +23,11 @@ static void seek_stored(struct producer *base, uint64_t offset)
     ((struct stored *)base)->offset = offset;
 }
 
-static void free_stored(struct producer *base)
-{
-    free(base);
-}
-
 struct feed *stored_feed(struct fs_file *file, const Pb__Input *input)
 {
     struct stored *stored = xmalloc(sizeof *stored);
-    *stored = (struct stored){
-        .base = {read_stored, input->is_stream ? NULL : seek_stored, free_stored, input->size},
-        .file = file};
+    *stored = (struct stored){.base = {read_stored, input->is_stream ? NULL : seek_stored,
+                                       producer_free_flat, input->size},
+                              .file = file};
     return feed_new(&stored->base);
 }

@@ -1,0 +1,293 @@
+#include "common/codec/archive_reader.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <inttypes.h>
+
+#include "common/codec/codec.h"
+#include "common/fs/fs.h"
+#include "common/fs/utf8_locale.h"
+
+enum { ZIP_END_SIZE = 22, ZIP_TAIL_SIZE = ZIP_END_SIZE + UINT16_MAX /* with its comment */ };
+enum { TAR_MAGIC_AT = 257 };
+
+struct archive_format {
+    const char *name;
+    int (*enable)(struct archive *archive);
+    bool needs_seek, needs_tail;
+    /* libarchive takes some cuts for the end of the archive. Optional. */
+    void (*check_end)(struct archive_reader *reader, struct fault *fault);
+};
+
+struct archive_reader {
+    const struct archive_format *format;
+    struct archive *archive; /* NULL before the first move */
+    struct feed *in;
+    bool ran_out, finished;
+    uint64_t entry_count;
+    struct buf tail; /* the latest bytes of `in`: ZIP_TAIL_SIZE or more, if there were so many */
+};
+
+struct member {
+    struct producer base;
+    struct archive_reader *reader;
+    struct slice rest; /* of the piece that libarchive gave last */
+    int64_t offset;    /* behind that piece */
+};
+
+static struct slice take_bytes(struct archive_reader *reader)
+{
+    struct slice bytes = feed_peek(reader->in, 1);
+    feed_skip(reader->in, bytes.len);
+    reader->ran_out = bytes.len == 0;
+    struct buf *tail = &reader->tail;
+    if (tail->len > 8 * ZIP_TAIL_SIZE) {
+        memcpy(tail->data, tail->data + tail->len - ZIP_TAIL_SIZE, ZIP_TAIL_SIZE);
+        tail->len = ZIP_TAIL_SIZE;
+    }
+    if (reader->format->needs_tail)
+        buf_add(tail, bytes);
+    return bytes;
+}
+
+static la_ssize_t on_read(struct archive *archive, void *context, const void **data)
+{
+    (void)archive;
+    struct slice bytes = take_bytes(context);
+    *data = bytes.data;
+    return bytes.len;
+}
+
+static la_int64_t on_seek(struct archive *archive, void *context, la_int64_t offset, int whence)
+{
+    (void)archive;
+    struct archive_reader *reader = context;
+    uint64_t size = reader->in->producer->size;
+    uint64_t target =
+        offset + (whence == SEEK_END ? size : 0) + (whence == SEEK_CUR ? reader->in->offset : 0);
+    feed_seek(reader->in, target);
+    reader->ran_out = target > size;
+    reader->tail.len = 0;
+    return reader->ran_out ? ARCHIVE_FATAL : (la_int64_t)target;
+}
+
+static void fail(struct archive_reader *reader, const char *cause, struct fault *fault)
+{
+    reader->finished = true;
+    fault->kind = FAULT_OTHER;
+    error_set(&fault->error, ERR_BAD_INPUT,
+              "the %s archive cannot be unpacked near stored byte %" PRIu64 ": %.*s",
+              reader->format->name, reader->in->offset, SLICE_ARGS(slice_trim(slice_of(cause))));
+    error_hint(&fault->error, "If it is damaged, download or copy it again. Otherwise unpack it "
+                              "first, and give its files as the input.");
+}
+
+static void fail_as_library(struct archive_reader *reader, struct fault *fault)
+{
+    const char *cause = archive_error_string(reader->archive);
+    fail(reader, cause ? cause : "it is damaged", fault);
+    if (reader->ran_out)
+        feed_fail_cut_off(reader->in, reader->format->name, fault);
+}
+
+static bool start(struct archive_reader *reader, struct fault *fault)
+{
+    bool can_seek = reader->in->producer->seek;
+    reader->archive = must_alloc(archive_read_new());
+    if (reader->format->needs_seek && !can_seek) {
+        fail(reader, "this format needs a file of its own, not a pipe or another archive", fault);
+        return false;
+    }
+    if (reader->format->enable(reader->archive) == ARCHIVE_OK &&
+        archive_read_set_seek_callback(reader->archive, can_seek ? on_seek : NULL) == ARCHIVE_OK &&
+        archive_read_open(reader->archive, reader, NULL, on_read, NULL) == ARCHIVE_OK)
+        return true;
+    fail_as_library(reader, fault);
+    return false;
+}
+
+/* Reads to the very end, where the layers below verify their checksums. */
+static void finish(struct archive_reader *reader, struct fault *fault)
+{
+    const struct producer *stored = reader->in->producer;
+    if (stored->seek)
+        on_seek(NULL, reader, stored->size - MIN(stored->size, ZIP_TAIL_SIZE), SEEK_SET);
+    while (take_bytes(reader).len > 0)
+        continue;
+    reader->finished = true;
+    if (!feed_pass_fault(reader->in, fault) && reader->format->check_end)
+        reader->format->check_end(reader, fault);
+}
+
+static bool has_hidden_part(const char *path)
+{
+    for (size_t len; *path; path += len + (path[len] == '/')) {
+        len = strcspn(path, "/");
+        struct slice part = {path, len};
+        if (fs_is_hidden(path) && !slice_is(part, ".") && !slice_is(part, ".."))
+            return true;
+    }
+    return false;
+}
+
+/* The entry's name if it is to be read, else NULL. */
+static const char *choose(struct archive_reader *reader, struct archive_entry *entry,
+                          struct fault *fault)
+{
+    reader->entry_count++;
+    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
+        return NULL;
+    const char *name = archive_entry_pathname(entry);
+    if (name && has_hidden_part(name))
+        return NULL;
+    if (!name)
+        fail(reader, "a member's name cannot be read", fault);
+    else if (archive_entry_is_encrypted(entry))
+        fail(reader, "it is encrypted", fault);
+    return reader->finished ? NULL : name;
+}
+
+static const char *next_file(struct archive_reader *reader, struct fault *fault)
+{
+    const char *name = NULL;
+    while (!name && !reader->finished) {
+        struct archive_entry *entry;
+        int rc = archive_read_next_header(reader->archive, &entry);
+        if (rc == ARCHIVE_OK || rc == ARCHIVE_WARN) /* of names and attributes, not of content */
+            name = choose(reader, entry, fault);
+        else if (rc == ARCHIVE_EOF)
+            finish(reader, fault);
+        else
+            fail_as_library(reader, fault);
+    }
+    return name;
+}
+
+const char *archive_reader_next(struct archive_reader *reader, struct fault *fault)
+{
+    /* libarchive converts names to the locale's character set, and drops those that do not fit. */
+    locale_t previous = utf8_locale_enter();
+    const char *name = reader->archive || start(reader, fault) ? next_file(reader, fault) : NULL;
+    uselocale(previous);
+    return name;
+}
+
+static bool next_piece(struct member *member, struct fault *fault)
+{
+    const void *data = NULL;
+    size_t len = 0;
+    la_int64_t offset = member->offset;
+    int rc = archive_read_data_block(member->reader->archive, &data, &len, &offset);
+    if (rc < ARCHIVE_OK) /* a wrong checksum is only an ARCHIVE_WARN */
+        fail_as_library(member->reader, fault);
+    else if (offset > member->offset)
+        fail(member->reader, "the member is a sparse file", fault);
+    if (rc != ARCHIVE_OK || fault->kind != FAULT_NONE)
+        return false;
+    member->rest = (struct slice){data, len};
+    member->offset += len;
+    return true;
+}
+
+static size_t read_member(struct producer *base, char *out, size_t len, struct fault *fault)
+{
+    struct member *member = (struct member *)base;
+    while (member->rest.len == 0)
+        if (!next_piece(member, fault))
+            return 0;
+    len = MIN(len, member->rest.len);
+    memcpy(out, member->rest.data, len);
+    member->rest = (struct slice){member->rest.data + len, member->rest.len - len};
+    return len;
+}
+
+struct producer *archive_reader_member(struct archive_reader *reader)
+{
+    struct member *member = xmalloc(sizeof *member);
+    *member = (struct member){.base = {.read = read_member, .free = producer_free_flat},
+                              .reader = reader};
+    return &member->base;
+}
+
+void archive_reader_free(struct archive_reader *reader)
+{
+    if (!reader)
+        return;
+    archive_read_free(reader->archive);
+    buf_free(&reader->tail);
+    free(reader);
+}
+
+static struct archive_reader *reader_new(const struct archive_format *format, struct feed *in)
+{
+    struct archive_reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct archive_reader){.format = format, .in = in};
+    return reader;
+}
+
+static bool is_zip(struct slice head)
+{
+    return slice_starts_with(head, SLICE("PK\3\4")) || slice_starts_with(head, SLICE("PK\5\6"));
+}
+
+/* Without its directory, libarchive searches for members, and so misses a damaged one. */
+static void check_zip_end(struct archive_reader *reader, struct fault *fault)
+{
+    for (size_t end = reader->tail.len; end >= ZIP_END_SIZE; end--) {
+        const uint8_t *record = (const uint8_t *)reader->tail.data + end - ZIP_END_SIZE;
+        if (memcmp(record, "PK\5\6", 4) != 0)
+            continue;
+        uint16_t listed = record[10] | record[11] << 8;
+        if (listed != UINT16_MAX && listed != (uint16_t)reader->entry_count)
+            fail(reader, "its members are not those that its directory lists", fault);
+        return;
+    }
+    feed_fail_cut_off(reader->in, "zip", fault);
+}
+
+static struct archive_reader *open_zip(struct feed *in)
+{
+    static const struct archive_format zip = {"zip", archive_read_support_format_zip,
+                                              .needs_tail = true, .check_end = check_zip_end};
+    return reader_new(&zip, in);
+}
+
+static bool is_tar(struct slice head)
+{
+    if (head.len <= TAR_MAGIC_AT)
+        return false;
+    struct slice magic = slice_between(head.data + TAR_MAGIC_AT, head.data + head.len);
+    return slice_starts_with(magic, SLICE("ustar\0")) ||
+           slice_starts_with(magic, SLICE("ustar  \0"));
+}
+
+static int enable_tar(struct archive *archive)
+{
+    int rc = archive_read_support_format_tar(archive);
+    return rc == ARCHIVE_OK ? archive_read_set_options(archive, "read_concatenated_archives") : rc;
+}
+
+/* A whole tar has blocks of zeros behind its last member. */
+static void check_tar_end(struct archive_reader *reader, struct fault *fault)
+{
+    if (archive_read_header_position(reader->archive) == (la_int64_t)reader->in->offset)
+        feed_fail_cut_off(reader->in, "tar", fault);
+}
+
+static struct archive_reader *open_tar(struct feed *in)
+{
+    static const struct archive_format tar = {"tar", enable_tar, .check_end = check_tar_end};
+    return reader_new(&tar, in);
+}
+
+static struct archive_reader *open_7z(struct feed *in)
+{
+    static const struct archive_format seven_zip = {"7z", archive_read_support_format_7zip,
+                                                    .needs_seek = true};
+    return reader_new(&seven_zip, in);
+}
+
+const struct codec zip_codec = {"zip", .recognises = is_zip, .open_archive = open_zip};
+const struct codec tar_codec = {"tar", .recognises = is_tar, .open_archive = open_tar};
+const struct codec seven_zip_codec = {"7z", CODEC_MAGIC("7z\xbc\xaf\x27\x1c"),
+                                      .open_archive = open_7z};

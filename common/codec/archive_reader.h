@@ -1,0 +1,16 @@
+/* archive_reader.h - the files in an archive, one after the other, through libarchive.
+ * Directories, links and hidden members are passed over. */
+#pragma once
+
+#include "common/codec/feed.h"
+
+/* One comes from struct codec's open_archive. */
+struct archive_reader;
+
+/* Moves to the first or next file and returns its name, valid until the next call. Returns NULL at
+ * the end, or with a fault. Each fault is told once: behind one that ends the archive, whether it
+ * was told here or by a member's producer, there is only the end. */
+const char *archive_reader_next(struct archive_reader *reader, struct fault *fault);
+/* The bytes of the current file. Borrows reader, and is freed before the next move. */
+struct producer *archive_reader_member(struct archive_reader *reader);
+void archive_reader_free(struct archive_reader *reader); /* accepts NULL */

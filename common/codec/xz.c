@@ -1,0 +1,72 @@
+/* xz, through liblzma. Each stream is a member. */
+#include <lzma.h>
+
+#include "common/codec/members.h"
+
+#define XZ_MAGIC "\3757zXZ\0"
+
+static bool starts_stream(struct slice bytes)
+{
+    return members_may_start_with(bytes, SLICE(XZ_MAGIC));
+}
+
+static void *new_decoder(void)
+{
+    return xcalloc(1, sizeof(lzma_stream));
+}
+
+static bool begin_stream(void *state, struct feed *in)
+{
+    (void)in;
+    lzma_ret rc = lzma_stream_decoder(state, UINT64_MAX, LZMA_TELL_UNSUPPORTED_CHECK);
+    return must_alloc(rc == LZMA_OK ? state : NULL); /* only memory can be lacking */
+}
+
+static enum transfer_result decode(void *state, struct transfer *transfer, const char **cause)
+{
+    lzma_stream *stream = state;
+    stream->next_in = (const uint8_t *)transfer->in.data;
+    stream->avail_in = transfer->in.len;
+    stream->next_out = (uint8_t *)transfer->out;
+    stream->avail_out = transfer->room;
+    lzma_ret rc = lzma_code(stream, LZMA_RUN);
+    transfer->taken = transfer->in.len - stream->avail_in;
+    transfer->given = transfer->room - stream->avail_out;
+    switch (rc) {
+    case LZMA_OK:
+    case LZMA_BUF_ERROR: /* it only needs more input */
+        return TRANSFER_MORE;
+    case LZMA_STREAM_END:
+        return TRANSFER_ENDED;
+    case LZMA_MEM_ERROR:
+        *cause = "its dictionary does not fit in memory";
+        return TRANSFER_FAILED;
+    case LZMA_OPTIONS_ERROR:
+    case LZMA_UNSUPPORTED_CHECK:
+        *cause = "it names a filter or checksum that liblzma does not know";
+        return TRANSFER_FAILED;
+    default:
+        *cause = "it cannot be decoded, or its checksum does not match";
+        return TRANSFER_FAILED;
+    }
+}
+
+static void free_decoder(void *state)
+{
+    lzma_end(state);
+    free(state);
+}
+
+static struct producer *decode_streams(struct feed *in, struct blocks *blocks)
+{
+    static const struct member_format format = {.name = "xz",
+                                                .starts_member = starts_stream,
+                                                .starts_block = starts_stream,
+                                                .new_state = new_decoder,
+                                                .begin = begin_stream,
+                                                .decode = decode,
+                                                .free_state = free_decoder};
+    return members_decode(&format, in, blocks);
+}
+
+const struct codec xz_codec = {"xz", CODEC_MAGIC(XZ_MAGIC), .decode = decode_streams};
