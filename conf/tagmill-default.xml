@@ -135,6 +135,32 @@
       chooses.</description>
   </property>
   <property>
+    <name>mapred.min.split.size</name>
+    <value/>
+    <description>The least split size that the planner chooses.</description>
+  </property>
+  <property>
+    <name>mapred.max.split.size</name>
+    <value/>
+    <description>The greatest split size that the planner chooses.</description>
+  </property>
+  <property>
+    <name>tagmill.quiet</name>
+    <value>false</value>
+    <description>Show neither progress nor the closing summary (-q).</description>
+  </property>
+  <property>
+    <name>mapred.job.name</name>
+    <value/>
+    <description>What the lists and the pages call the job.</description>
+  </property>
+  <property>
+    <name>mapred.job.priority</name>
+    <value>NORMAL</value>
+    <description>VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW. A free slot goes to the highest priority
+      that can use it; jobs of one priority share the slots evenly.</description>
+  </property>
+  <property>
     <name>tagmill.threads</name>
     <value/>
     <description>The threads that "tagmill run" uses (-j). With none, one for each

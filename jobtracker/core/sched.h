@@ -45,6 +45,9 @@ struct sched_job_spec {
     /* How many schedulers had this job before. Attempts are numbered from 1000 times this, so that
      * they never share a name with those of an earlier one. */
     uint32_t restarts;
+    /* For a driver that writes the rows itself: committed tasks are forgotten, so that memory does
+     * not grow with the input, and the manifest names no attempt. */
+    bool drops_history;
 };
 
 /* Fills in name, user, priority and max_attempts from a job's properties. Borrows from conf. */
@@ -58,7 +61,7 @@ void sched_job_add(struct sched *s, const struct sched_job_spec *spec);
  * announced again. */
 void sched_job_restore(struct sched *s, struct attempt_id attempt, const Pb__TaskReport *report);
 /* Ends a job as killed if why->kind is ERR_CANCELLED, else as failed. False if it is too late: the
- * job is unknown, ending already, or being published. */
+ * job is unknown, ending already, or being published. Its state changes with SCHED_JOB_ENDED. */
 bool sched_job_abort(struct sched *s, struct job_id job, const struct error *why);
 /* False if the job is unknown or has ended. */
 bool sched_job_set_priority(struct sched *s, struct job_id job, Pb__Priority priority);
@@ -122,7 +125,7 @@ bool sched_next_launch(struct sched *s, struct sched_launch *out);
 
 /* Questions. Those of the first group need a known job. */
 
-/* The sum over the committed attempts, and the scheduler's own counters. */
+/* The sum over the committed attempts before the frontier, and the scheduler's own counters. */
 const struct tally *sched_job_tally(const struct sched *s, struct job_id job);
 /* How many tasks, from the first, are committed or empty. */
 uint32_t sched_job_frontier(const struct sched *s, struct job_id job);

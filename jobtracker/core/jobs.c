@@ -1,0 +1,168 @@
+#include <assert.h>
+#include <search.h>
+
+#include "common/job/counters.h"
+#include "jobtracker/core/model.h"
+
+static int compare_ids(const void *left, const void *right)
+{
+    const struct job_id *a = left, *b = right;
+    if (a->epoch != b->epoch)
+        return a->epoch < b->epoch ? -1 : 1;
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+struct sched_job *job_find(const struct sched *s, struct job_id id)
+{
+    static_assert(offsetof(struct sched_job, spec.id) == 0, "a job is its own key");
+    struct sched_job **node = tfind(&id, &s->jobs, compare_ids);
+    return node ? *node : NULL;
+}
+
+void sched_job_add(struct sched *s, const struct sched_job_spec *spec)
+{
+    if (job_find(s, spec->id))
+        return;
+    struct sched_job *job = xcalloc(1, sizeof *job);
+    job->spec = *spec;
+    job->spec.name = xstrdup(spec->name ? spec->name : "");
+    job->spec.user = xstrdup(spec->user ? spec->user : "");
+    job->sched = s;
+    tasks_init(job);
+    must_alloc(tsearch(job, &s->jobs, compare_ids));
+    TAILQ_INSERT_TAIL(&s->active_jobs, job, in_active);
+    job_settle(job); /* it may have no task */
+}
+
+void job_destroy(void *node)
+{
+    struct sched_job *job = node;
+    for (size_t i = 0; i < job->manifest.count; i++)
+        free(job->manifest.attempts[i]);
+    free((void *)job->manifest.attempts);
+    tasks_free(&job->maps);
+    tally_free(&job->tally);
+    warnings_free(&job->warnings);
+    message_free(job->failure);
+    free((void *)job->spec.name);
+    free((void *)job->spec.user);
+    free(job);
+}
+
+void sched_job_forget(struct sched *s, struct job_id id)
+{
+    struct sched_job *job = job_find(s, id);
+    if (job && job->stage == STAGE_ENDED) {
+        tdelete(job, &s->jobs, compare_ids);
+        job_destroy(job);
+    }
+}
+
+static void enter_stage(struct sched_job *job, enum job_stage stage)
+{
+    if (job->stage == STAGE_ACTIVE)
+        TAILQ_REMOVE(&job->sched->active_jobs, job, in_active);
+    job->stage = stage;
+    if (stage == STAGE_ENDED)
+        job->finish_time = job->sched->now;
+    if (stage == STAGE_ENDED || stage == STAGE_PUBLISHING) {
+        enum sched_action_kind kind = stage == STAGE_ENDED ? SCHED_JOB_ENDED : SCHED_PUBLISH;
+        sched_emit(job->sched, (struct sched_action){.kind = kind, .job = job->spec.id});
+    }
+}
+
+static void stop(struct sched_job *job, const Pb__Failure *why)
+{
+    job->failure = message_copy(why);
+    struct attempt *attempt;
+    LIST_FOREACH (attempt, &job->slot_holders, in_job)
+        if (attempt == attempt->task->running)
+            attempt_drop(attempt, PB__ATTEMPT_STATE__ATTEMPT_KILLED, "its job ended");
+    enter_stage(job, STAGE_STOPPING);
+}
+
+static void check_tasks(struct sched_job *job)
+{
+    tasks_advance_frontier(job);
+    const struct task *failed = job->maps.failed;
+    if (job->maps.frontier == job->maps.count) {
+        enter_stage(job, STAGE_COMMITTED);
+    } else if (failed && failed->index == job->maps.frontier) {
+        job->failed_by = failed->decisive;
+        stop(job, failed->decisive->report->failure);
+    }
+}
+
+void job_settle(struct sched_job *job)
+{
+    if (job->stage == STAGE_ACTIVE)
+        check_tasks(job);
+    if (job->slots_held)
+        return; /* an attempt may still write into the staging directory */
+    if (job->stage == STAGE_COMMITTED)
+        enter_stage(job, STAGE_PUBLISHING);
+    else if (job->stage == STAGE_STOPPING)
+        enter_stage(job, STAGE_ENDED);
+}
+
+bool sched_job_abort(struct sched *s, struct job_id id, const struct error *why)
+{
+    struct sched_job *job = job_find(s, id);
+    if (!job || (job->stage != STAGE_ACTIVE && job->stage != STAGE_COMMITTED))
+        return false;
+    Pb__Failure failure = failure_of_error(why);
+    stop(job, &failure);
+    job_settle(job);
+    return true;
+}
+
+bool sched_job_set_priority(struct sched *s, struct job_id id, Pb__Priority priority)
+{
+    struct sched_job *job = job_find(s, id);
+    if (!job || job->stage == STAGE_ENDED)
+        return false;
+    job->spec.priority = priority;
+    return true;
+}
+
+void sched_job_published(struct sched *s, struct job_id id, const struct warnings *warnings,
+                         const struct error *failure)
+{
+    struct sched_job *job = job_find(s, id);
+    if (!job || job->stage != STAGE_PUBLISHING)
+        return;
+    for (size_t i = 0; warnings && i < warnings->count; i++)
+        warnings_add(&job->warnings, xstrdup(warnings->items[i]));
+    if (failure) {
+        Pb__Failure message = failure_of_error(failure);
+        job->failure = message_copy(&message);
+    }
+    enter_stage(job, STAGE_ENDED);
+}
+
+const struct tally *sched_job_tally(const struct sched *s, struct job_id id)
+{
+    return &job_find(s, id)->tally;
+}
+
+uint32_t sched_job_frontier(const struct sched *s, struct job_id id)
+{
+    return job_find(s, id)->maps.frontier;
+}
+
+const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id id)
+{
+    struct sched_job *job = job_find(s, id);
+    if (job->manifest.attempts)
+        return &job->manifest;
+    uint32_t count = job->spec.drops_history ? 0 : job->maps.count;
+    char **names = xcalloc(count, sizeof *names);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct attempt *winner = task_get(job, i)->decisive;
+        if (winner)
+            names[i] = xstrdup(attempt_id_text(attempt_id_of(winner)).text);
+    }
+    int64_t rows = tally_get(&job->tally, COUNTER_MAP_OUTPUT_RECORDS);
+    job->manifest = (struct output_manifest){.attempts = names, .count = count, .rows = rows};
+    return &job->manifest;
+}

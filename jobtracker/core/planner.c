@@ -1,0 +1,114 @@
+#include "jobtracker/core/planner.h"
+
+#include <inttypes.h>
+
+#include "common/base/message.h"
+#include "common/codec/source.h"
+#include "common/conf/inputs.h"
+#include "common/fs/fs.h"
+#include "common/records/context.h"
+#include "jobtracker/core/splits.h"
+
+enum {
+    STREAMED_SPLIT_SIZE = 2 << 20, /* a window of these fits in a little memory */
+    STAGED_SPLIT_SIZE = 32 << 20,
+    MAX_STREAMED_TASKS = 100 * 1000 * 1000,
+    MAX_STAGED_TASKS = 4 * 1000 * 1000, /* each is remembered, and most are a file */
+};
+
+/* Leaves *size alone if the property has no value. */
+static int read_size(const struct conf *conf, const char *name, uint64_t min, uint64_t *size,
+                     struct error *err)
+{
+    return conf_get(conf, name) ? conf_get_size(conf, name, min, INT64_MAX, size, err) : 0;
+}
+
+static int choose_split_size(const struct conf *conf, bool streams, Pb__Plan *plan,
+                             struct error *err)
+{
+    uint64_t min = 0, max = UINT64_MAX;
+    if (read_size(conf, "mapred.min.split.size", 0, &min, err) < 0 ||
+        read_size(conf, "mapred.max.split.size", 1, &max, err) < 0)
+        return -1;
+    uint64_t usual = streams ? STREAMED_SPLIT_SIZE : STAGED_SPLIT_SIZE;
+    plan->split_size = MAX(min, MIN(max, usual));
+    return read_size(conf, "tagmill.split.size", 1, &plan->split_size, err);
+}
+
+static int list_inputs(const struct conf *conf, Pb__Plan *plan, struct error *err)
+{
+    char **patterns = conf_get_inputs(conf, err);
+    int rc = patterns ? 0 : -1;
+    for (size_t i = 0; rc == 0 && patterns[i]; i++)
+        rc = fs_list_inputs(patterns[i], plan, err);
+    free(patterns);
+    return rc;
+}
+
+/* A file whose head cannot be read stays whole, and its task reports the fault: that way the job
+ * fails at the same row whatever the split size. */
+static void try_to_cut(const struct conf *conf, Pb__Input *input)
+{
+    struct error ignored;
+    const char *codec;
+    if (source_probe(input, &codec, &ignored) < 0 || !codec)
+        return;
+    input->codec = xstrdup(codec);
+    struct buf context = {0};
+    if (context_guess(conf, input, &context, &ignored) == 1) {
+        input->has_context = true;
+        input->context = bytes_of_slice(buf_slice(&context));
+        return;
+    }
+    buf_free(&context);
+    free(input->codec);
+    input->codec = NULL;
+}
+
+static int check_task_count(const Pb__Plan *plan, uint64_t limit, struct error *err)
+{
+    struct splits splits;
+    splits_init(&splits, plan);
+    splits_free(&splits);
+    if (splits.count <= limit)
+        return 0;
+    error_set(err, ERR_USAGE,
+              "a split size of %" PRIu64 " makes %" PRIu64 " tasks, and the limit is %" PRIu64,
+              plan->split_size, splits.count, limit);
+    return error_hint(err, "Use a --split-size of more than %" PRIu64 ".",
+                      MAX(plan->split_size, splits.bytes / limit));
+}
+
+static int fill_plan(const struct conf *conf, bool streams, Pb__Plan *plan, struct error *err)
+{
+    plan->format_version = PLAN_FORMAT_VERSION;
+    conf_export(conf, plan);
+    if (choose_split_size(conf, streams, plan, err) < 0 || list_inputs(conf, plan, err) < 0)
+        return -1;
+    for (size_t i = 0; i < plan->n_inputs; i++)
+        if (plan->inputs[i]->size > plan->split_size && !plan->inputs[i]->is_stream)
+            try_to_cut(conf, plan->inputs[i]);
+    return check_task_count(plan, streams ? MAX_STREAMED_TASKS : MAX_STAGED_TASKS, err);
+}
+
+Pb__Plan *planner_plan(const struct job *job, bool streams, struct error *err)
+{
+    Pb__Plan *plan = xmalloc(sizeof *plan);
+    pb__plan__init(plan);
+    if (fill_plan(job->conf, streams, plan, err) == 0)
+        return plan;
+    message_free(plan);
+    return NULL;
+}
+
+int planner_check(const Pb__Plan *plan, struct error *err)
+{
+    if (plan->format_version != PLAN_FORMAT_VERSION) {
+        error_set(err, ERR_USAGE, "the job was planned in format %" PRIu32 ", and this is %d",
+                  plan->format_version, PLAN_FORMAT_VERSION);
+        return error_hint(err, "Use the same release of tagmill everywhere.");
+    }
+    if (plan->split_size == 0)
+        return error_set(err, ERR_USAGE, "the job's plan has a split size of 0");
+    return check_task_count(plan, MAX_STAGED_TASKS, err);
+}

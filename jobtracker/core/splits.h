@@ -1,0 +1,33 @@
+/* splits.h - the splits of a plan, one for each map task, computed on demand.
+ * A file with a codec is cut every split_size bytes. Any other is read whole, and shares its task
+ * with its neighbours while they fit into one split. Stored jobs depend on this numbering. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "proto/job.pb-c.h"
+
+struct split {
+    Pb__Input **inputs;
+    size_t input_count;
+    uint64_t start, end;
+    bool continues; /* the next split is of the same file */
+};
+
+struct splits {
+    uint64_t count; /* saturates */
+    uint64_t bytes;
+    uint64_t split_size;
+    struct split_run *runs;
+    size_t run_count, run_capacity;
+};
+
+/* Borrows plan, whose split size is not 0. */
+void splits_init(struct splits *splits, const Pb__Plan *plan);
+void splits_free(struct splits *splits);
+struct split splits_at(const struct splits *splits, uint64_t index);
+
+static inline uint64_t split_bytes(const struct split *split)
+{
+    return split->end - split->start;
+}
