@@ -56,6 +56,8 @@ static const struct command_option running_options[] = {
      .help = "input for each task, as in 512K or 64M"},
     {"--threads", "-j", "N", "tagmill.threads",
      .help = "threads for \"run\"; by default one for each core"},
+    {"--quiet", "-q", NULL, "tagmill.quiet",
+     .help = "show neither progress nor the closing summary"},
     {0},
 };
 

@@ -1,0 +1,109 @@
+#include "client/progress.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/units.h"
+#include "common/job/counters.h"
+
+enum {
+    DEFAULT_COLUMNS = 80,
+    BAR_CELLS = 20,
+    BAR_COLUMNS = 80,    /* a narrower terminal gets the figures alone */
+    PIPE_DELAY_MS = 500, /* lets a short pipeline print its rows in peace */
+};
+
+#define ERASE_LINE "\r\033[K"
+
+static bool stderr_can_redraw(void)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+int progress_start(struct progress *progress, const struct job *job, struct error *err)
+{
+    *progress = (struct progress){.start_ms = clock_steady_ms()};
+    bool counts;
+    if (conf_get_bool(job->conf, "tagmill.quiet", &progress->quiet, err) < 0 ||
+        conf_get_bool(job->conf, "tagmill.count", &counts, err) < 0)
+        return -1;
+    bool prints_rows = job->output_kind == OUTPUT_STDOUT && !counts;
+    progress->has_bar =
+        !progress->quiet && stderr_can_redraw() && !(prints_rows && isatty(STDOUT_FILENO));
+    progress->next_draw_ms = progress->start_ms + (prints_rows ? PIPE_DELAY_MS : 0);
+    return 0;
+}
+
+static size_t terminal_columns(void)
+{
+    struct winsize size;
+    bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col;
+    return known ? size.ws_col : DEFAULT_COLUMNS;
+}
+
+static struct unit_text rate_of(uint64_t bytes, uint64_t ms)
+{
+    return units_bytes((uint64_t)((double)bytes * 1000 / (double)MAX(ms, 1)));
+}
+
+static void add_bar(struct buf *line, double share)
+{
+    buf_add_char(line, '[');
+    for (int cell = 0; cell < BAR_CELLS; cell++)
+        buf_add_char(line, cell < (int)(share * BAR_CELLS) ? '#' : '-');
+    buf_add_text(line, "] ");
+}
+
+static void describe(struct buf *line, uint64_t done, uint64_t total, uint64_t ms)
+{
+    if (!total || total < done) {
+        buf_printf(line, "%s  %s/s", units_bytes(done).text, rate_of(done, ms).text);
+        return;
+    }
+    double share = (double)done / (double)total;
+    if (terminal_columns() >= BAR_COLUMNS)
+        add_bar(line, share);
+    buf_printf(line, "%d%%  %s of %s  %s/s", (int)(share * 100), units_bytes(done).text,
+               units_bytes(total).text, rate_of(done, ms).text);
+    if (done)
+        buf_printf(line, "  %s left", units_duration((uint64_t)((double)ms / share) - ms).text);
+}
+
+void progress_show(struct progress *progress, uint64_t done, uint64_t total)
+{
+    uint64_t now = clock_steady_ms();
+    if (!progress->has_bar || now < progress->next_draw_ms)
+        return;
+    progress->next_draw_ms = now + PROGRESS_INTERVAL_MS / 2;
+    progress->drawn = true;
+    struct buf line = {0};
+    describe(&line, done, total, now - progress->start_ms);
+    /* A line that wraps cannot be drawn over. */
+    fprintf(stderr, ERASE_LINE "%.*s", (int)terminal_columns() - 1, buf_text(&line));
+    buf_free(&line);
+}
+
+void progress_clear(struct progress *progress)
+{
+    if (progress->drawn)
+        fputs(ERASE_LINE, stderr);
+    progress->drawn = false;
+}
+
+void progress_summarize(struct progress *progress, const struct tally *tally)
+{
+    progress_clear(progress);
+    if (progress->quiet)
+        return;
+    int64_t records = tally_get(tally, COUNTER_MAP_INPUT_RECORDS);
+    int64_t rows = tally_get(tally, COUNTER_MAP_OUTPUT_RECORDS);
+    uint64_t bytes = (uint64_t)tally_get(tally, COUNTER_MAP_INPUT_BYTES);
+    uint64_t ms = clock_steady_ms() - progress->start_ms;
+    fprintf(stderr, "tagmill: %" PRId64 " record%s, %" PRId64 " row%s, %s in %s (%s/s)\n", records,
+            records == 1 ? "" : "s", rows, rows == 1 ? "" : "s", units_bytes(bytes).text,
+            units_duration(ms).text, rate_of(bytes, ms).text);
+}

@@ -1,0 +1,24 @@
+/* progress.h - what `run` and `submit` show on standard error: a bar while the job runs, if that
+ * is a terminal, and a line that sums it up. One thread at a time. */
+#pragma once
+
+#include "common/base/tally.h"
+#include "common/job/job.h"
+
+enum { PROGRESS_INTERVAL_MS = 100 };
+
+struct progress {
+    bool quiet;
+    bool has_bar; /* if not, progress_show does nothing */
+    bool drawn;
+    uint64_t start_ms, next_draw_ms;
+};
+
+/* Starts the clock. There is no bar if the job's rows go to a terminal. */
+MUST_CHECK int progress_start(struct progress *progress, const struct job *job, struct error *err);
+/* Call it as often as you like. A total below `done` is unknown. */
+void progress_show(struct progress *progress, uint64_t done, uint64_t total);
+/* Call it before anything else is printed. */
+void progress_clear(struct progress *progress);
+/* Clears the bar and, unless the job is quiet, prints what it read and wrote, and how fast. */
+void progress_summarize(struct progress *progress, const struct tally *tally);

@@ -1,0 +1,174 @@
+/* tagmill run: plans a job, runs it on this process's threads, and publishes it. */
+#include <poll.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "client/command.h"
+#include "client/progress.h"
+#include "client/run_pool.h"
+#include "client/run_signals.h"
+#include "common/base/clock.h"
+#include "common/base/message.h"
+#include "jobtracker/core/planner.h"
+#include "jobtracker/core/splits.h"
+
+enum { MAX_THREADS = 1024, WINDOW_PER_THREAD = 2 };
+
+struct run {
+    struct job *job;
+    bool streams; /* rows are written in order, not to a staging file for each task */
+    Pb__Plan *plan;
+    uint32_t threads;
+    struct sched_job_spec spec;
+    struct sched *sched;
+    struct held_signals signals; /* fd is -1 if there is no staging directory to remove */
+    struct progress progress;
+    struct warnings warnings;
+};
+
+static int read_threads(struct run *run, struct error *err)
+{
+    cpu_set_t cpus;
+    int64_t threads =
+        sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : MAX_THREADS;
+    if (conf_get(run->job->conf, "tagmill.threads") &&
+        conf_get_int(run->job->conf, "tagmill.threads", 1, MAX_THREADS, &threads, err) < 0)
+        return -1;
+    run->threads = (uint32_t)threads;
+    return 0;
+}
+
+static void schedule(struct run *run)
+{
+    struct splits splits;
+    splits_init(&splits, run->plan);
+    run->threads = (uint32_t)MIN(run->threads, splits.count);
+    splits_free(&splits);
+    run->spec.id = (struct job_id){job_id_epoch(clock_wall_ms()), 1};
+    run->spec.plan = run->plan;
+    run->spec.window = run->streams ? WINDOW_PER_THREAD * run->threads : 0;
+    run->spec.drops_history = run->streams;
+    run->sched = sched_new(&(struct sched_options){.fold = context_fold});
+    sched_job_add(run->sched, &run->spec);
+}
+
+static void remove_staging(const struct run *run, uint32_t tries)
+{
+    struct error err;
+    for (uint32_t i = 0; i < tries; i++)
+        if (output_abandon(run->plan, &err) == 0)
+            return;
+    warning_report(err.text);
+}
+
+/* Does not wait for the threads: one may be blocked on a pipe. */
+static void end_by_signal(struct run *run, struct pool *pool)
+{
+    pool_freeze(pool);
+    progress_clear(&run->progress);
+    remove_staging(run, run->threads + 1); /* each may yet add a file, and foil one try */
+    signals_release(&run->signals);
+    _exit(EXIT_FAILURE); /* process 1, as in a container, survives its own signals */
+}
+
+static void watch(struct run *run, struct pool *pool)
+{
+    struct pollfd events[] = {{pool_done_fd(pool), POLLIN, 0}, {run->signals.fd, POLLIN, 0}};
+    while (!events[0].revents) {
+        if (run->progress.has_bar) {
+            uint64_t done, total;
+            pool_progress(pool, &done, &total);
+            progress_show(&run->progress, done, total);
+        }
+        int timeout = run->progress.has_bar ? PROGRESS_INTERVAL_MS : -1;
+        if (poll(events, ARRAY_LEN(events), timeout) > 0 && events[1].revents)
+            end_by_signal(run, pool);
+    }
+    progress_clear(&run->progress);
+}
+
+static int run_tasks(struct run *run, struct sink *rows, struct error *err)
+{
+    struct pool_setup setup = {run->job, &run->spec, run->sched, rows, run->threads};
+    struct pool *pool = pool_start(&setup, err);
+    if (!pool)
+        return -1;
+    watch(run, pool);
+    if (pool_finish(pool, err) < 0)
+        return -1;
+    return job_conclude(run->job, sched_job_tally(run->sched, run->spec.id), &run->warnings, err);
+}
+
+static int run_streaming(struct run *run, struct error *err)
+{
+    struct output_file *whole = output_open_whole(run->job, run->plan, err);
+    if (whole && run_tasks(run, output_sink(whole), err) == 0)
+        return output_finish(whole, err);
+    output_discard(whole);
+    return -1;
+}
+
+static int produce(struct run *run, struct error *err)
+{
+    if (output_prepare(run->job, run->plan, err) < 0)
+        return -1;
+    schedule(run);
+    int rc = run->streams ? run_streaming(run, err) : run_tasks(run, NULL, err);
+    if (rc == 0)
+        rc = output_publish(run->job, run->plan, sched_job_manifest(run->sched, run->spec.id), err);
+    if (rc < 0)
+        remove_staging(run, 1);
+    return rc;
+}
+
+/* Standard output leaves nothing behind, so there a signal may simply end the process. */
+static int produce_tidily(struct run *run, struct error *err)
+{
+    if (run->job->output_kind == OUTPUT_STDOUT)
+        return produce(run, err);
+    if (signals_hold(&run->signals, err) < 0)
+        return -1;
+    int rc = produce(run, err);
+    signals_release(&run->signals);
+    return rc;
+}
+
+static int run_job(struct run *run, struct error *err)
+{
+    if (read_threads(run, err) < 0 || sched_job_spec_read(&run->spec, run->job->conf, err) < 0 ||
+        progress_start(&run->progress, run->job, err) < 0)
+        return -1;
+    run->streams = run->job->output_kind != OUTPUT_DIRECTORY;
+    run->plan = planner_plan(run->job, run->streams, err);
+    int rc = run->plan ? produce_tidily(run, err) : -1;
+    for (size_t i = 0; i < run->warnings.count; i++)
+        warning_report(run->warnings.items[i]);
+    if (rc == 0)
+        progress_summarize(&run->progress, sched_job_tally(run->sched, run->spec.id));
+    return rc;
+}
+
+static int run_main(const struct invocation *call, struct error *err)
+{
+    struct conf *conf = invocation_conf(call, NULL, err);
+    struct run run = {.job = conf ? job_new(conf, err) : NULL, .signals = {.fd = -1}};
+    int rc = run.job ? run_job(&run, err) : -1;
+    warnings_free(&run.warnings);
+    sched_free(run.sched);
+    message_free(run.plan);
+    job_free(run.job);
+    return rc;
+}
+
+const struct command command_run = {
+    .name = "run",
+    .summary = "run a job in this process, on all cores",
+    .usage = "[OPTIONS] INPUT...",
+    .details =
+        "An INPUT is a file, a directory or a glob. Without -o, rows go to standard output.\n"
+        "\n"
+        "  tagmill run menu.xml -t food -c name,price\n"
+        "  tagmill run dump.xml.gz -t page -w 'ns=0' -c id,title -o pages.jsonl\n",
+    .syntax = SYNTAX_JOB,
+    .run = run_main,
+};

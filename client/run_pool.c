@@ -1,0 +1,315 @@
+#include "client/run_pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "client/run_order.h"
+#include "common/base/files.h"
+#include "common/base/message.h"
+#include "tasktracker/task/runner.h"
+
+/* The sink of an attempt whose turn it is already. */
+struct direct_rows {
+    struct sink sink;
+    struct sink *out;
+    bool used;
+};
+
+struct worker {
+    struct task_host host;
+    struct pool *pool;
+    pthread_t thread;
+    struct task_runner *runner;
+    struct direct_rows direct;
+    /* Under the pool's lock: */
+    struct attempt_id attempt;
+    bool cancelled, reads_stream;
+    uint64_t consumed;
+};
+
+struct pool {
+    struct pool_setup setup;
+    struct sched *sched;
+    struct job_id job;
+    struct worker *workers;
+    uint32_t started;
+    int done_fd;
+
+    pthread_mutex_t lock; /* for the scheduler, and the rest */
+    pthread_cond_t has_work;
+    struct row_order order;
+    uint64_t stream_bytes; /* which the plan cannot count */
+    bool writing, done;
+    bool broken; /* by `fault`, which is no task's */
+    struct error fault;
+};
+
+static void cancel(struct pool *pool, struct attempt_id attempt)
+{
+    for (uint32_t i = 0; i < pool->started; i++)
+        if (attempt_id_equal(pool->workers[i].attempt, attempt))
+            pool->workers[i].cancelled = true;
+}
+
+static void announce_done(struct pool *pool)
+{
+    pool->done = true;
+    pthread_cond_broadcast(&pool->has_work);
+    eventfd_write(pool->done_fd, 1); /* fails only when the count overflows */
+}
+
+static void take_actions(struct pool *pool)
+{
+    for (struct sched_action action; sched_next_action(pool->sched, &action);) {
+        switch (action.kind) {
+        case SCHED_KILL:
+            cancel(pool, action.attempt);
+            break;
+        case SCHED_COMMIT:
+            row_order_commit(&pool->order, action.attempt);
+            break;
+        case SCHED_DISCARD: /* a staging file goes with its directory */
+            row_order_discard(&pool->order, action.attempt);
+            break;
+        case SCHED_PUBLISH:
+        case SCHED_JOB_ENDED:
+            announce_done(pool);
+            break;
+        case SCHED_DROP_TRACKER: /* ours never expires */
+            break;
+        }
+    }
+}
+
+static void break_down(struct pool *pool, const struct error *fault)
+{
+    if (!pool->broken)
+        pool->fault = *fault;
+    pool->broken = true;
+    sched_job_abort(pool->sched, pool->job, fault);
+    take_actions(pool);
+}
+
+static bool on_progress(struct task_host *host, const struct task_progress *progress)
+{
+    struct worker *worker = (struct worker *)host;
+    struct pool *pool = worker->pool;
+    pthread_mutex_lock(&pool->lock);
+    if (worker->reads_stream)
+        pool->stream_bytes += progress->consumed - worker->consumed;
+    worker->consumed = progress->consumed;
+    sched_attempt_progress(pool->sched, worker->attempt, progress->entry, progress->consumed);
+    take_actions(pool);
+    bool goes_on = !worker->cancelled;
+    pthread_mutex_unlock(&pool->lock);
+    return goes_on;
+}
+
+static int write_direct(struct sink *sink, struct slice bytes, struct error *err)
+{
+    struct direct_rows *direct = (struct direct_rows *)sink;
+    direct->used = true;
+    return sink_write(direct->out, bytes, err);
+}
+
+/* No piece is due when a task is launched, so with no writer at work all before the frontier is
+ * written; and nothing else can be until this attempt has ended. */
+static struct sink *sink_for(struct worker *worker, const struct sched_launch *launch)
+{
+    struct pool *pool = worker->pool;
+    worker->direct = (struct direct_rows){{write_direct}, pool->setup.rows, false};
+    if (!pool->setup.rows)
+        return NULL;
+    if (launch->map->confirmed && !pool->writing &&
+        launch->attempt.task.index == sched_job_frontier(pool->sched, pool->job))
+        return &worker->direct.sink;
+    return row_order_add(&pool->order, launch->attempt);
+}
+
+static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch *launch)
+{
+    const Pb__Plan *plan = worker->pool->setup.spec->plan;
+    Pb__Task task = PB__TASK__INIT;
+    task.map = launch->map;
+    if (!worker->host.rows)
+        task.output = output_attempt_path(plan, attempt_id_text(launch->attempt).text);
+    Pb__TaskReport *report = task_runner_run(worker->runner, &task, &worker->host);
+    free(task.output);
+    message_free(launch->map);
+    return report;
+}
+
+/* This and write_next are called with the lock, and give it up while they work. */
+static bool run_next(struct worker *worker)
+{
+    struct pool *pool = worker->pool;
+    /* Behind a slow reader, committed rows must not pile up. */
+    bool backed_up = pool->writing && pool->order.waiting_count >= pool->setup.spec->window;
+    struct sched_launch launch;
+    if (backed_up || !sched_next_launch(pool->sched, &launch))
+        return false;
+    worker->attempt = launch.attempt;
+    worker->cancelled = false;
+    worker->reads_stream = launch.map->split->inputs[0]->is_stream;
+    worker->consumed = 0;
+    worker->host.rows = sink_for(worker, &launch);
+    pthread_cond_signal(&pool->has_work); /* there may be more */
+    pthread_mutex_unlock(&pool->lock);
+    Pb__TaskReport *report = run_task(worker, &launch);
+    pthread_mutex_lock(&pool->lock);
+    if (worker->direct.used)
+        sched_attempt_forbid_retry(pool->sched, launch.attempt);
+    sched_attempt_ended(pool->sched, launch.attempt, report);
+    message_free(report);
+    take_actions(pool);
+    return true;
+}
+
+static void write_piece(struct pool *pool, struct piece *piece)
+{
+    struct error err;
+    pool->writing = true;
+    pthread_cond_signal(&pool->has_work); /* this thread's slot is free meanwhile */
+    pthread_mutex_unlock(&pool->lock);
+    int rc = spool_drain(&piece->spool, pool->setup.rows, &err);
+    pthread_mutex_lock(&pool->lock);
+    pool->writing = false;
+    row_order_recycle(&pool->order, piece);
+    if (rc < 0)
+        break_down(pool, &err);
+}
+
+static bool write_next(struct pool *pool)
+{
+    if (pool->writing || pool->broken)
+        return false;
+    uint32_t frontier = sched_job_frontier(pool->sched, pool->job);
+    struct piece *piece = row_order_take_next(&pool->order, frontier);
+    if (piece)
+        write_piece(pool, piece);
+    return piece != NULL;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct pool *pool = worker->pool;
+    struct error err;
+    worker->runner = task_runner_new(pool->setup.job, &err);
+    pthread_mutex_lock(&pool->lock);
+    if (!worker->runner)
+        break_down(pool, &err);
+    for (;;) {
+        if (write_next(pool) || run_next(worker))
+            continue;
+        if (pool->done)
+            break;
+        pthread_cond_wait(&pool->has_work, &pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    task_runner_free(worker->runner);
+    return NULL;
+}
+
+static void start_workers(struct pool *pool)
+{
+    for (; pool->started < pool->setup.threads; pool->started++) {
+        struct worker *worker = &pool->workers[pool->started];
+        *worker = (struct worker){.host = {.progress = on_progress}, .pool = pool};
+        errno = pthread_create(&worker->thread, NULL, work, worker);
+        if (errno) {
+            struct error err;
+            error_errno(&err, "could not start thread %u", pool->started + 1);
+            error_hint(&err, "Ask for fewer with -j.");
+            break_down(pool, &err);
+            return;
+        }
+    }
+}
+
+struct pool *pool_start(const struct pool_setup *setup, struct error *err)
+{
+    int done_fd = eventfd(0, EFD_CLOEXEC);
+    if (done_fd < 0) {
+        error_errno(err, "could not start the threads");
+        return NULL;
+    }
+    const char *staging = setup->spec->plan->staging;
+    struct pool *pool = xmalloc(sizeof *pool);
+    *pool = (struct pool){
+        .setup = *setup,
+        .sched = setup->sched,
+        .job = setup->spec->id,
+        .workers = xcalloc(setup->threads, sizeof *pool->workers),
+        .done_fd = done_fd,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .has_work = PTHREAD_COND_INITIALIZER,
+        .order = {.temp_dir = staging ? staging : files_temp_dir()},
+    };
+    sched_tracker_join(pool->sched, "local", setup->threads);
+    pthread_mutex_lock(&pool->lock);
+    take_actions(pool);
+    start_workers(pool);
+    pthread_mutex_unlock(&pool->lock);
+    return pool;
+}
+
+int pool_done_fd(const struct pool *pool)
+{
+    return pool->done_fd;
+}
+
+void pool_progress(struct pool *pool, uint64_t *done, uint64_t *total)
+{
+    pthread_mutex_lock(&pool->lock);
+    Pb__JobStatus *status = sched_job_status(pool->sched, pool->job);
+    *done = status->maps->bytes_done + pool->stream_bytes;
+    *total = pool->stream_bytes ? 0 : status->maps->bytes_total;
+    pthread_mutex_unlock(&pool->lock);
+    message_free(status);
+}
+
+void pool_freeze(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+}
+
+static int write_rows_before_fault(struct pool *pool, const char *attempt, struct error *err)
+{
+    struct attempt_id id;
+    struct piece *piece =
+        attempt && attempt_id_parse(attempt, &id) ? row_order_take(&pool->order, id) : NULL;
+    if (!piece)
+        return 0;
+    int rc = spool_drain(&piece->spool, pool->setup.rows, err);
+    row_order_recycle(&pool->order, piece);
+    return rc;
+}
+
+static int outcome(struct pool *pool, struct error *err)
+{
+    if (pool->broken) {
+        *err = pool->fault;
+        return -1;
+    }
+    Pb__JobStatus *status = sched_job_status(pool->sched, pool->job);
+    int rc = write_rows_before_fault(pool, status->failed_attempt, err);
+    if (rc == 0 && status->failure)
+        rc = error_from_failure(err, status->failure);
+    message_free(status);
+    return rc;
+}
+
+int pool_finish(struct pool *pool, struct error *err)
+{
+    for (uint32_t i = 0; i < pool->started; i++)
+        pthread_join(pool->workers[i].thread, NULL);
+    int rc = outcome(pool, err);
+    row_order_free(&pool->order);
+    close(pool->done_fd);
+    free(pool->workers);
+    free(pool);
+    return rc;
+}

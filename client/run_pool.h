@@ -1,0 +1,26 @@
+/* run_pool.h - the threads of `tagmill run`. Each steps the scheduler under one lock, writes the
+ * rows whose turn has come, and goes straight on to its next task. */
+#pragma once
+
+#include "jobtracker/core/sched.h"
+
+struct pool;
+
+/* All of it is borrowed. */
+struct pool_setup {
+    const struct job *job;
+    const struct sched_job_spec *spec;
+    struct sched *sched; /* has the job; the pool's alone until pool_finish */
+    struct sink *rows;   /* takes all rows in order; NULL to have tasks write staging files */
+    uint32_t threads;
+};
+
+struct pool *pool_start(const struct pool_setup *setup, struct error *err);
+/* Becomes readable once the job is committed or has failed. */
+int pool_done_fd(const struct pool *pool);
+void pool_progress(struct pool *pool, uint64_t *done, uint64_t *total);
+/* No further attempt starts, for ever: for a process that is about to end. */
+void pool_freeze(struct pool *pool);
+/* Waits for the job, writes the last rows (for a failed job, those before the fault) and frees the
+ * pool. Returns 0 if every task is committed. */
+MUST_CHECK int pool_finish(struct pool *pool, struct error *err);
