@@ -6,6 +6,7 @@ file(GLOB helpers CONFIGURE_DEPENDS unit/*.c sim/*.c)
 list(REMOVE_ITEM helpers ${tests})
 add_library(test_helpers STATIC ${helpers})
 target_link_libraries(test_helpers PUBLIC engine PkgConfig::CMOCKA)
+target_compile_definitions(test_helpers INTERFACE TAGMILL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)

@@ -4,20 +4,9 @@
 #include <archive_entry.h>
 #include <inttypes.h>
 
-#include "common/codec/codec.h"
+#include "common/codec/archive_format.h"
 #include "common/fs/fs.h"
 #include "common/fs/utf8_locale.h"
-
-enum { ZIP_END_SIZE = 22, ZIP_TAIL_SIZE = ZIP_END_SIZE + UINT16_MAX /* with its comment */ };
-enum { TAR_MAGIC_AT = 257 };
-
-struct archive_format {
-    const char *name;
-    int (*enable)(struct archive *archive);
-    bool needs_seek, needs_tail;
-    /* libarchive takes some cuts for the end of the archive. Optional. */
-    void (*check_end)(struct archive_reader *reader, struct fault *fault);
-};
 
 struct archive_reader {
     const struct archive_format *format;
@@ -25,7 +14,9 @@ struct archive_reader {
     struct feed *in;
     bool ran_out, finished;
     uint64_t entry_count;
-    struct buf tail; /* the latest bytes of `in`: ZIP_TAIL_SIZE or more, if there were so many */
+    struct buf head;
+    struct buf
+        tail; /* the latest bytes of `in`: ARCHIVE_TAIL_SIZE or more, if there were so many */
 };
 
 struct member {
@@ -35,18 +26,24 @@ struct member {
     int64_t offset;    /* behind that piece */
 };
 
+struct archive_reader *archive_reader_new(const struct archive_format *format, struct feed *in)
+{
+    struct archive_reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct archive_reader){.format = format, .in = in};
+    return reader;
+}
+
 static struct slice take_bytes(struct archive_reader *reader)
 {
     struct slice bytes = feed_peek(reader->in, 1);
     feed_skip(reader->in, bytes.len);
     reader->ran_out = bytes.len == 0;
     struct buf *tail = &reader->tail;
-    if (tail->len > 8 * ZIP_TAIL_SIZE) {
-        memcpy(tail->data, tail->data + tail->len - ZIP_TAIL_SIZE, ZIP_TAIL_SIZE);
-        tail->len = ZIP_TAIL_SIZE;
+    if (tail->len > 8 * ARCHIVE_TAIL_SIZE) {
+        memcpy(tail->data, tail->data + tail->len - ARCHIVE_TAIL_SIZE, ARCHIVE_TAIL_SIZE);
+        tail->len = ARCHIVE_TAIL_SIZE;
     }
-    if (reader->format->needs_tail)
-        buf_add(tail, bytes);
+    buf_add(tail, bytes);
     return bytes;
 }
 
@@ -82,17 +79,43 @@ static void fail(struct archive_reader *reader, const char *cause, struct fault 
                               "first, and give its files as the input.");
 }
 
+/* Reads to the very end, where the layers below verify their checksums, and judges the archive by
+ * it. `stopped` tells that libarchive failed, rather than ended. */
+static void check_end(struct archive_reader *reader, bool stopped, struct fault *fault)
+{
+    const struct producer *stored = reader->in->producer;
+    if (stored->seek)
+        on_seek(NULL, reader, stored->size - MIN(stored->size, ARCHIVE_TAIL_SIZE), SEEK_SET);
+    while (take_bytes(reader).len > 0)
+        continue;
+    reader->finished = true;
+    struct archive_end end = {
+        .head = buf_slice(&reader->head),
+        .tail = buf_slice(&reader->tail),
+        .size = reader->in->offset,
+        .entry_count = reader->entry_count,
+        .entries_end =
+            stopped ? reader->in->offset : (uint64_t)archive_read_header_position(reader->archive)};
+    enum archive_verdict verdict = reader->format->judge(&end);
+    if (verdict == ARCHIVE_IS_CUT_OFF || reader->in->fault.kind != FAULT_NONE)
+        feed_fail_cut_off(reader->in, reader->format->name, fault);
+    else if (verdict == ARCHIVE_LACKS_MEMBERS && !stopped)
+        fail(reader, "its members are not those that its directory lists", fault);
+}
+
 static void fail_as_library(struct archive_reader *reader, struct fault *fault)
 {
     const char *cause = archive_error_string(reader->archive);
     fail(reader, cause ? cause : "it is damaged", fault);
-    if (reader->ran_out)
-        feed_fail_cut_off(reader->in, reader->format->name, fault);
+    if (reader->ran_out || reader->format->needs_seek)
+        check_end(reader, true, fault);
 }
 
 static bool start(struct archive_reader *reader, struct fault *fault)
 {
     bool can_seek = reader->in->producer->seek;
+    struct slice head = feed_peek(reader->in, ARCHIVE_HEAD_SIZE);
+    buf_add(&reader->head, (struct slice){head.data, MIN(head.len, ARCHIVE_HEAD_SIZE)});
     reader->archive = must_alloc(archive_read_new());
     if (reader->format->needs_seek && !can_seek) {
         fail(reader, "this format needs a file of its own, not a pipe or another archive", fault);
@@ -104,19 +127,6 @@ static bool start(struct archive_reader *reader, struct fault *fault)
         return true;
     fail_as_library(reader, fault);
     return false;
-}
-
-/* Reads to the very end, where the layers below verify their checksums. */
-static void finish(struct archive_reader *reader, struct fault *fault)
-{
-    const struct producer *stored = reader->in->producer;
-    if (stored->seek)
-        on_seek(NULL, reader, stored->size - MIN(stored->size, ZIP_TAIL_SIZE), SEEK_SET);
-    while (take_bytes(reader).len > 0)
-        continue;
-    reader->finished = true;
-    if (!feed_pass_fault(reader->in, fault) && reader->format->check_end)
-        reader->format->check_end(reader, fault);
 }
 
 static bool has_hidden_part(const char *path)
@@ -156,7 +166,7 @@ static const char *next_file(struct archive_reader *reader, struct fault *fault)
         if (rc == ARCHIVE_OK || rc == ARCHIVE_WARN) /* of names and attributes, not of content */
             name = choose(reader, entry, fault);
         else if (rc == ARCHIVE_EOF)
-            finish(reader, fault);
+            check_end(reader, false, fault);
         else
             fail_as_library(reader, fault);
     }
@@ -214,80 +224,7 @@ void archive_reader_free(struct archive_reader *reader)
     if (!reader)
         return;
     archive_read_free(reader->archive);
+    buf_free(&reader->head);
     buf_free(&reader->tail);
     free(reader);
 }
-
-static struct archive_reader *reader_new(const struct archive_format *format, struct feed *in)
-{
-    struct archive_reader *reader = xmalloc(sizeof *reader);
-    *reader = (struct archive_reader){.format = format, .in = in};
-    return reader;
-}
-
-static bool is_zip(struct slice head)
-{
-    return slice_starts_with(head, SLICE("PK\3\4")) || slice_starts_with(head, SLICE("PK\5\6"));
-}
-
-/* Without its directory, libarchive searches for members, and so misses a damaged one. */
-static void check_zip_end(struct archive_reader *reader, struct fault *fault)
-{
-    for (size_t end = reader->tail.len; end >= ZIP_END_SIZE; end--) {
-        const uint8_t *record = (const uint8_t *)reader->tail.data + end - ZIP_END_SIZE;
-        if (memcmp(record, "PK\5\6", 4) != 0)
-            continue;
-        uint16_t listed = record[10] | record[11] << 8;
-        if (listed != UINT16_MAX && listed != (uint16_t)reader->entry_count)
-            fail(reader, "its members are not those that its directory lists", fault);
-        return;
-    }
-    feed_fail_cut_off(reader->in, "zip", fault);
-}
-
-static struct archive_reader *open_zip(struct feed *in)
-{
-    static const struct archive_format zip = {"zip", archive_read_support_format_zip,
-                                              .needs_tail = true, .check_end = check_zip_end};
-    return reader_new(&zip, in);
-}
-
-static bool is_tar(struct slice head)
-{
-    if (head.len <= TAR_MAGIC_AT)
-        return false;
-    struct slice magic = slice_between(head.data + TAR_MAGIC_AT, head.data + head.len);
-    return slice_starts_with(magic, SLICE("ustar\0")) ||
-           slice_starts_with(magic, SLICE("ustar  \0"));
-}
-
-static int enable_tar(struct archive *archive)
-{
-    int rc = archive_read_support_format_tar(archive);
-    return rc == ARCHIVE_OK ? archive_read_set_options(archive, "read_concatenated_archives") : rc;
-}
-
-/* A whole tar has blocks of zeros behind its last member. */
-static void check_tar_end(struct archive_reader *reader, struct fault *fault)
-{
-    if (archive_read_header_position(reader->archive) == (la_int64_t)reader->in->offset)
-        feed_fail_cut_off(reader->in, "tar", fault);
-}
-
-static struct archive_reader *open_tar(struct feed *in)
-{
-    static const struct archive_format tar = {"tar", enable_tar, .check_end = check_tar_end};
-    return reader_new(&tar, in);
-}
-
-static struct archive_reader *open_7z(struct feed *in)
-{
-    static const struct archive_format seven_zip = {"7z", archive_read_support_format_7zip,
-                                                    .needs_seek = true};
-    return reader_new(&seven_zip, in);
-}
-
-const struct codec zip_codec = {"zip", .recognises = is_zip, .open_archive = open_zip};
-const struct codec tar_codec = {"tar", .recognises = is_tar, .open_archive = open_tar};
-const struct codec seven_zip_codec = {"7z", CODEC_MAGIC("7z\xbc\xaf\x27\x1c"),
-                                      .open_archive = open_7z};

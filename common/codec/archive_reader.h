@@ -4,8 +4,11 @@
 
 #include "common/codec/feed.h"
 
-/* One comes from struct codec's open_archive. */
+struct archive_format;
 struct archive_reader;
+
+/* Borrows both. */
+struct archive_reader *archive_reader_new(const struct archive_format *format, struct feed *in);
 
 /* Moves to the first or next file and returns its name, valid until the next call. Returns NULL at
  * the end, or with a fault. Each fault is told once: behind one that ends the archive, whether it

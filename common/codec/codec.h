@@ -1,7 +1,6 @@
 /* codec.h - the formats that an input may come in. A new one is a file, and a row in codec.c. */
 #pragma once
 
-#include "common/codec/archive_reader.h"
 #include "common/codec/blocks.h"
 #include "common/codec/feed.h"
 
@@ -27,8 +26,8 @@ struct codec {
     /* Optional: whether this file has blocks enough to be split. Moves `in`, which stands at 0. */
     bool (*has_blocks)(struct feed *in);
 
-    /* For an archive, in place of decode. Borrows `in`. */
-    struct archive_reader *(*open_archive)(struct feed *in);
+    /* For an archive, in place of decode. */
+    const struct archive_format *archive;
 
     /* For a format that is only recognised: the command that would unpack it into a pipe. */
     const char *unpacker;
@@ -36,6 +35,15 @@ struct codec {
 
 extern const struct codec plain_codec, gzip_codec, bgzf_codec, bzip2_codec, zstd_codec, xz_codec;
 extern const struct codec zip_codec, tar_codec, seven_zip_codec;
+
+/* The number in `size` (at most 8) bytes, lowest first. */
+static inline uint64_t little_endian(const char *bytes, size_t size)
+{
+    uint64_t number = 0;
+    while (size > 0)
+        number = number << 8 | (uint8_t)bytes[--size];
+    return number;
+}
 
 /* The format of what comes next in feed. */
 const struct codec *codec_recognise(struct feed *feed);

@@ -34,8 +34,7 @@ static size_t find_bgzf_member(struct slice bytes)
 static bool skip_extra(struct feed *in)
 {
     struct slice bytes = feed_peek(in, 2);
-    const uint8_t *size = (const uint8_t *)bytes.data;
-    return bytes.len >= 2 && feed_skip(in, 2 + (size[0] | size[1] << 8));
+    return bytes.len >= 2 && feed_skip(in, 2 + little_endian(bytes.data, 2));
 }
 
 static bool skip_text(struct feed *in)

@@ -1,6 +1,7 @@
 /* A source is a stack of layers: the stored file, and above it whatever decodes the layer below. */
 #include "common/codec/source.h"
 
+#include "common/codec/archive_reader.h"
 #include "common/codec/codec.h"
 #include "common/codec/stored.h"
 
@@ -106,8 +107,8 @@ static int unwrap(struct source *source, struct error *err)
         layer->codec = codec_recognise(layer->feed);
         if (check_readable(source, layer->codec, err) < 0)
             return -1;
-        if (layer->codec->open_archive) {
-            layer->archive = layer->codec->open_archive(layer->feed);
+        if (layer->codec->archive) {
+            layer->archive = archive_reader_new(layer->codec->archive, layer->feed);
             layer->name_len = source->member.len;
         }
         if (!layer->codec->decode)

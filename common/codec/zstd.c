@@ -40,9 +40,9 @@ static size_t find_frame(struct slice bytes)
 /* Consumes a little-endian number. */
 static bool take_number(struct feed *in, size_t size, uint32_t *number)
 {
-    uint8_t bytes[4] = {0};
-    bool whole = feed_read(in, (char *)bytes, size) == size;
-    *number = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    char bytes[4] = {0};
+    bool whole = feed_read(in, bytes, size) == size;
+    *number = little_endian(bytes, size);
     return whole;
 }
 
