@@ -25,6 +25,10 @@ if(TAGMILL_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # As two shared libraries, only one of them would obey log_path.
+    add_link_options(-static-libasan -static-libubsan)
+  endif()
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)

@@ -97,8 +97,9 @@
   </property>
   <property>
     <name>tagmill.output.delimiter</name>
-    <value>,</value>
-    <description>What separates the fields of CSV (--delimiter).</description>
+    <value/>
+    <description>What separates fields (--delimiter). With none, a comma in CSV and a tab in
+      TSV.</description>
   </property>
   <property>
     <name>tagmill.output.null</name>

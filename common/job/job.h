@@ -16,11 +16,12 @@ struct job {
     const struct row_format *format;
     const struct compression *compression; /* of the output; NULL for none */
     enum output_kind output_kind;
-    char *output_path;         /* absolute; NULL for standard output */
+    bool overwrite, strict;
+    char *output_path;         /* absolute, and behind any link; NULL for standard output */
     struct buf header, footer; /* of each output file */
 };
 
-/* Takes over conf, also on failure. Checks every option, and makes paths in conf absolute. Touches
+/* Takes over conf, also on failure. Checks every option, and makes paths in conf absolute. Opens
  * neither input nor output. */
 struct job *job_new(struct conf *conf, struct error *err);
 void job_free(struct job *job); /* accepts NULL */

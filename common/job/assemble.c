@@ -1,0 +1,120 @@
+/* Puts the winners' files together, inside the staging directory. */
+#include "common/job/staging.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/base/files.h"
+#include "common/job/output_file.h"
+
+enum { LEAST_PART_DIGITS = 5 };
+
+static int finish_after(int rc, struct output_file *file, struct error *err)
+{
+    if (rc == 0)
+        return output_finish(file, err);
+    output_discard(file);
+    return -1;
+}
+
+int staging_write_count(const struct job *job, const char *path, int64_t rows, struct error *err)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%" PRId64 "\n", rows);
+    struct output_file *file = output_open_framed(job, path, err);
+    return finish_after(file ? output_add_text(file, slice_of(text), err) : -1, file, err);
+}
+
+static int join_pieces(const struct job *job, const Pb__Plan *plan,
+                       const struct output_manifest *manifest, const char *path, struct error *err)
+{
+    struct output_file *file = output_open_framed(job, path, err);
+    int rc = file ? 0 : -1;
+    for (size_t i = 0; rc == 0 && i < manifest->count; i++) {
+        if (!manifest->attempts[i])
+            continue;
+        char *piece = output_attempt_path(plan, manifest->attempts[i]);
+        rc = output_add_piece(file, piece, err);
+        free(piece);
+    }
+    return finish_after(rc, file, err);
+}
+
+/* All have the same width, so that they sort in order. */
+static char *part_path(const struct job *job, const char *dir, size_t index, size_t count)
+{
+    int digits = snprintf(NULL, 0, "%zu", count - 1);
+    return xasprintf("%s/part-%0*zu%s", dir, MAX(digits, LEAST_PART_DIGITS), index,
+                     job->format->extension);
+}
+
+static int place_part(const struct job *job, const Pb__Plan *plan, const char *attempt,
+                      const char *part, struct error *err)
+{
+    if (!attempt) {
+        struct output_file *file = output_open_framed(job, part, err);
+        return file ? output_finish(file, err) : -1;
+    }
+    if (access(part, F_OK) == 0) /* it was moved before a crash */
+        return 0;
+    char *path = output_attempt_path(plan, attempt);
+    int rc = rename(path, part) < 0 ? error_errno(err, "could not publish \"%s\"", path) : 0;
+    free(path);
+    return rc;
+}
+
+static int mark_success(const struct job *job, const char *dir, struct error *err)
+{
+    const struct job bare = {.output_path = job->output_path};
+    char *path = xasprintf("%s/_SUCCESS", dir);
+    struct output_file *file = output_open_framed(&bare, path, err);
+    free(path);
+    return file ? output_finish(file, err) : -1;
+}
+
+static int gather_parts(const struct job *job, const Pb__Plan *plan,
+                        const struct output_manifest *manifest, const char *dir, struct error *err)
+{
+    bool counts = job->table_use == TABLE_COUNT;
+    size_t count = counts ? 1 : manifest->count;
+    int rc = files_make_dirs(dir, 0777, err);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        char *part = part_path(job, dir, i, count);
+        rc = counts ? staging_write_count(job, part, manifest->rows, err)
+                    : place_part(job, plan, manifest->attempts[i], part, err);
+        free(part);
+    }
+    return rc < 0 || mark_success(job, dir, err) < 0 ? -1 : files_sync(dir, err);
+}
+
+static int make_draft(const struct job *job, const Pb__Plan *plan,
+                      const struct output_manifest *manifest, struct error *err)
+{
+    char *draft = staging_path(plan, STAGING_DRAFT);
+    int rc;
+    if (job->output_kind == OUTPUT_DIRECTORY)
+        rc = gather_parts(job, plan, manifest, draft, err);
+    else if (job->table_use == TABLE_COUNT)
+        rc = staging_write_count(job, draft, manifest->rows, err);
+    else
+        rc = join_pieces(job, plan, manifest, draft, err);
+    free(draft);
+    return rc;
+}
+
+int staging_assemble(const struct job *job, const Pb__Plan *plan,
+                     const struct output_manifest *manifest, struct error *err)
+{
+    char *result = staging_path(plan, STAGING_RESULT);
+    uint64_t inode;
+    int rc = staging_inode(result, &inode, err);
+    free(result);
+    /* The whole file of a job that counts is empty, and gives way to the number. */
+    bool needs_count = job->table_use == TABLE_COUNT && job->output_kind == OUTPUT_FILE;
+    if (rc < 0 || (inode && !needs_count))
+        return rc;
+    if (make_draft(job, plan, manifest, err) < 0)
+        return -1;
+    return staging_rename(plan, STAGING_DRAFT, STAGING_RESULT, err);
+}

@@ -1,0 +1,48 @@
+#include "common/job/counters.h"
+
+#include <string.h>
+
+#include "common/base/alloc.h"
+
+static const struct {
+    const char *group, *title;
+} groups[] = {
+    {COUNTERS_TASK, "Map-Reduce Framework"},
+    {COUNTERS_JOB, "Job Counters"},
+    {COUNTERS_INPUT, "File Input Format Counters"},
+    {COUNTERS_OUTPUT, "File Output Format Counters"},
+};
+
+static const struct {
+    const char *group, *name, *title;
+} counters[] = {
+    {COUNTER_MAP_INPUT_RECORDS, "Map input records"},
+    {COUNTER_MAP_INPUT_BYTES, "Map input bytes"},
+    {COUNTER_MAP_OUTPUT_RECORDS, "Map output records"},
+    {COUNTER_BYTES_READ, "Bytes Read"},
+    {COUNTER_BYTES_WRITTEN, "Bytes Written"},
+    {COUNTER_LAUNCHED_MAPS, "Launched map tasks"},
+    {COUNTER_FAILED_MAPS, "Failed map tasks"},
+    {COUNTER_REPEATED_SPLITS, "Repeated splits"},
+};
+
+bool counter_group_is_shown(const char *group)
+{
+    return group[0] != '.';
+}
+
+const char *counter_group_title(const char *group)
+{
+    for (size_t i = 0; i < ARRAY_LEN(groups); i++)
+        if (strcmp(groups[i].group, group) == 0)
+            return groups[i].title;
+    return group;
+}
+
+const char *counter_title(const char *group, const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LEN(counters); i++)
+        if (strcmp(counters[i].group, group) == 0 && strcmp(counters[i].name, name) == 0)
+            return counters[i].title;
+    return name;
+}

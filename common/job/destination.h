@@ -1,0 +1,11 @@
+/* destination.h - what -o and -f mean, and whether the output may go there. */
+#pragma once
+
+#include "common/job/job.h"
+
+/* Sets the job's output kind, path, format and compression from its conf. */
+MUST_CHECK int destination_choose(struct job *job, struct error *err);
+/* Refuses an output path that overlaps an input, or holds something that may not be replaced. */
+MUST_CHECK int destination_check(const struct job *job, const Pb__Plan *plan, struct error *err);
+/* The last part of that check, which holds until the moment of publishing. */
+MUST_CHECK int destination_check_existing(const struct job *job, struct error *err);

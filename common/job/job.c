@@ -1,0 +1,82 @@
+#include "common/job/job.h"
+
+#include "common/job/destination.h"
+#include "common/records/options.h"
+#include "common/records/reader.h"
+
+static int read_flags(struct job *job, struct error *err)
+{
+    bool count;
+    if (conf_get_bool(job->conf, "tagmill.count", &count, err) < 0 ||
+        conf_get_bool(job->conf, "tagmill.strict", &job->strict, err) < 0 ||
+        conf_get_bool(job->conf, "tagmill.output.overwrite", &job->overwrite, err) < 0)
+        return -1;
+    job->table_use = count                      ? TABLE_COUNT
+                     : job->format->raw_records ? TABLE_RAW_RECORDS
+                                                : TABLE_COLUMNS;
+    return 0;
+}
+
+static int make_header(struct job *job, const struct table *table, struct error *err)
+{
+    if (job->table_use == TABLE_COUNT)
+        return 0;
+    size_t count;
+    const struct column *columns = table_columns(table, &count);
+    struct row_writer *writer = row_writer_new(job->format, job->conf, columns, count, err);
+    if (!writer)
+        return -1;
+    buf_add(&job->header, row_writer_header(writer));
+    buf_add(&job->footer, row_writer_footer(writer));
+    row_writer_free(writer);
+    return 0;
+}
+
+/* Each stage checks its own options as it is made. */
+static int try_stages(struct job *job, struct error *err)
+{
+    struct table *table = table_new(job->conf, job->table_use, err);
+    struct reader *reader = table ? reader_new(job->conf, table_needs(table), err) : NULL;
+    int rc = reader ? make_header(job, table, err) : -1;
+    reader_free(reader);
+    table_free(table);
+    return rc;
+}
+
+struct job *job_new(struct conf *conf, struct error *err)
+{
+    struct job *job = xcalloc(1, sizeof *job);
+    job->conf = conf;
+    if (destination_choose(job, err) == 0 && read_flags(job, err) == 0 &&
+        input_options_ship_dtd(conf, err) == 0 && try_stages(job, err) == 0)
+        return job;
+    job_free(job);
+    return NULL;
+}
+
+void job_free(struct job *job)
+{
+    if (!job)
+        return;
+    conf_free(job->conf);
+    free(job->output_path);
+    buf_free(&job->header);
+    buf_free(&job->footer);
+    free(job);
+}
+
+int job_conclude(const struct job *job, const struct tally *tally, struct warnings *warnings,
+                 struct error *err)
+{
+    struct table *table = table_new(job->conf, job->table_use, err);
+    struct reader *reader = table ? reader_new(job->conf, table_needs(table), err) : NULL;
+    int rc = reader ? reader_conclude(reader, tally, warnings, err) : -1;
+    if (rc == 0)
+        table_warn(table, tally, warnings);
+    reader_free(reader);
+    table_free(table);
+    if (rc < 0 || !job->strict || warnings->count == 0)
+        return rc;
+    error_set(err, ERR_BAD_INPUT, "--strict makes a warning a failure: %s", warnings->items[0]);
+    return error_hint(err, "Remove its cause, or leave out --strict.");
+}

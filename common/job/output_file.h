@@ -1,0 +1,11 @@
+/* output_file.h - what publishing needs of an output file, beyond output.h. */
+#pragma once
+
+#include "common/job/output.h"
+
+/* Replaces the file at path, or is standard output if that is NULL. Gets the header and footer. */
+struct output_file *output_open_framed(const struct job *job, const char *path, struct error *err);
+/* Formatted rows, which are not compressed yet. */
+MUST_CHECK int output_add_text(struct output_file *file, struct slice text, struct error *err);
+/* The content of an attempt's file. */
+MUST_CHECK int output_add_piece(struct output_file *file, const char *path, struct error *err);

@@ -1,0 +1,140 @@
+/* Moves the complete output to its place. Each step can tell from the disk whether it is done. */
+#include "common/job/staging.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/files.h"
+#include "common/job/destination.h"
+#include "common/job/paths.h"
+
+struct publication {
+    const struct job *job;
+    const Pb__Plan *plan;
+    char *result, *seal, *replaced, *parent;
+};
+
+static int write_seal(const struct publication *p, struct error *err)
+{
+    const struct job bare = {.output_path = p->job->output_path};
+    char *draft = staging_path(p->plan, STAGING_SEAL STAGING_DRAFT);
+    uint64_t inode;
+    bool failed = staging_inode(p->result, &inode, err) < 0 ||
+                  staging_write_count(&bare, draft, (int64_t)inode, err) < 0;
+    free(draft);
+    return failed ? -1 : staging_rename(p->plan, STAGING_SEAL STAGING_DRAFT, STAGING_SEAL, err);
+}
+
+static int read_seal(const struct publication *p, uint64_t *inode, struct error *err)
+{
+    struct buf text = {0};
+    int rc = files_read_all(p->seal, &text, err);
+    *inode = (uint64_t)strtoll(buf_text(&text), NULL, 10);
+    buf_free(&text);
+    return rc;
+}
+
+/* For file systems such as NFS, where rename takes no flags. A link never replaces anything, and
+ * the rename of a directory at most an empty one. */
+static int add_plainly(const struct publication *p)
+{
+    if (p->job->output_kind == OUTPUT_FILE) {
+        int rc = link(p->result, p->job->output_path);
+        if (rc == 0 || (errno != EPERM && errno != ENOTSUP && errno != ENOSYS))
+            return rc;
+    }
+    return rename(p->result, p->job->output_path);
+}
+
+/* One rename replaces a file. A directory steps aside first, and so is absent for a moment. */
+static int replace_plainly(const struct publication *p)
+{
+    const char *output = p->job->output_path;
+    struct stat old;
+    if (p->job->output_kind == OUTPUT_FILE && lstat(output, &old) == 0 && S_ISREG(old.st_mode))
+        return rename(p->result, output);
+    if (rename(output, p->replaced) < 0)
+        return -1;
+    if (rename(p->result, output) == 0)
+        return 0;
+    int cause = errno;
+    if (rename(p->replaced, output) == 0)
+        errno = cause;
+    return -1;
+}
+
+static int install(const struct publication *p, bool replaces, struct error *err)
+{
+    const char *output = p->job->output_path;
+    if (destination_check_existing(p->job, err) < 0)
+        return -1;
+    replaces = replaces && p->job->overwrite;
+    int rc = renameat2(AT_FDCWD, p->result, AT_FDCWD, output,
+                       replaces ? RENAME_EXCHANGE : RENAME_NOREPLACE);
+    if (rc < 0 && (errno == EINVAL || errno == ENOSYS || errno == ENOTSUP))
+        rc = replaces ? replace_plainly(p) : add_plainly(p);
+    return rc < 0 ? error_errno(err, "could not publish \"%s\"", output) : 0;
+}
+
+static int install_once(const struct publication *p, struct error *err)
+{
+    uint64_t sealed, staged, published;
+    if (read_seal(p, &sealed, err) < 0 || staging_inode(p->result, &staged, err) < 0 ||
+        staging_inode(p->job->output_path, &published, err) < 0)
+        return -1;
+    if (published == sealed)
+        return 0;
+    if (staged == sealed)
+        return install(p, published != 0, err);
+    return error_set(err, ERR_SYSTEM, "\"%s\" was changed while it was being published",
+                     p->job->output_path);
+}
+
+/* Publishing removes the staging directory last; but so may a person, at any time. */
+static int check_published(const struct publication *p, struct error *err)
+{
+    uint64_t published;
+    if (staging_inode(p->job->output_path, &published, err) < 0)
+        return -1;
+    if (published && published != staging_first_inode(p->plan))
+        return 0;
+    error_set(err, ERR_SYSTEM, "the job's staging directory \"%s\" is gone", p->plan->staging);
+    return error_hint(err, "Run the job again, with its output on a disk that every host shares.");
+}
+
+static int publish(const struct publication *p, const struct output_manifest *manifest,
+                   struct error *err)
+{
+    uint64_t staging, seal;
+    if (staging_inode(p->plan->staging, &staging, err) < 0 ||
+        staging_inode(p->seal, &seal, err) < 0)
+        return -1;
+    if (!staging)
+        return check_published(p, err);
+    if (!seal && (staging_assemble(p->job, p->plan, manifest, err) < 0 || write_seal(p, err) < 0))
+        return -1;
+    return install_once(p, err) < 0 ? -1 : files_sync(p->parent, err);
+}
+
+int output_publish(const struct job *job, const Pb__Plan *plan,
+                   const struct output_manifest *manifest, struct error *err)
+{
+    if (job->output_kind == OUTPUT_STDOUT)
+        return job->table_use == TABLE_COUNT ? staging_write_count(job, NULL, manifest->rows, err)
+                                             : 0;
+    struct publication p = {job,
+                            plan,
+                            .result = staging_path(plan, STAGING_RESULT),
+                            .seal = staging_path(plan, STAGING_SEAL),
+                            .replaced = staging_path(plan, STAGING_REPLACED),
+                            .parent = path_parent(plan->staging)};
+    int rc = publish(&p, manifest, err);
+    free(p.result);
+    free(p.seal);
+    free(p.replaced);
+    free(p.parent);
+    return rc < 0 ? -1 : output_abandon(plan, err);
+}

@@ -1,0 +1,29 @@
+/* staging.h - the hidden directory in which output is made. It is named
+ * .OUTPUT.tagmill-RANDOM-INODE, after the inode of what the output path held at first (or 0).
+ * Beside the attempts' files it holds those below. This layout is part of the plan's format. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/job/output.h"
+
+#define STAGING_DRAFT "_draft"   /* the output, while it is put together */
+#define STAGING_RESULT "_result" /* the output, complete; after an exchange, the old one */
+#define STAGING_SEAL "_seal"     /* holds the inode of the complete output, to tell them apart */
+#define STAGING_REPLACED "_replaced" /* the old output, where there is no exchange */
+
+/* The caller frees it. */
+char *staging_path(const Pb__Plan *plan, const char *name);
+/* 0 if there is nothing at path. */
+MUST_CHECK int staging_inode(const char *path, uint64_t *inode, struct error *err);
+/* What the output path held when the job began. */
+uint64_t staging_first_inode(const Pb__Plan *plan);
+/* Also fails if the rename is not durable. */
+MUST_CHECK int staging_rename(const Pb__Plan *plan, const char *from, const char *to,
+                              struct error *err);
+/* Makes STAGING_RESULT from the winners, unless it is there. May be repeated after a crash. */
+MUST_CHECK int staging_assemble(const struct job *job, const Pb__Plan *plan,
+                                const struct output_manifest *manifest, struct error *err);
+/* Writes the number for --count to path, or to standard output if that is NULL. */
+MUST_CHECK int staging_write_count(const struct job *job, const char *path, int64_t rows,
+                                   struct error *err);
