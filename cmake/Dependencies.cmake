@@ -4,11 +4,13 @@ find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  icu-uc
   libarchive
   libevent_core libevent_openssl libevent_pthreads
   libisal
   liblzma
   libmicrohttpd
+  libpcre2-8
   libprotobuf-c
   libxml-2.0
   libxxhash

@@ -67,6 +67,21 @@
     <description>XPaths, joined by commas, that must all be true of a record (-w).</description>
   </property>
   <property>
+    <name>tagmill.each</name>
+    <value/>
+    <description>An XPath that selects the nodes or tokens of a record that each make a row (--each).</description>
+  </property>
+  <property>
+    <name>tagmill.keep.empty</name>
+    <value>false</value>
+    <description>Whether a record in which tagmill.each selects nothing still makes a row (--keep-empty).</description>
+  </property>
+  <property>
+    <name>tagmill.regex</name>
+    <value/>
+    <description>A PCRE2 pattern that is searched for in each raw record; its groups are the columns (--regex).</description>
+  </property>
+  <property>
     <name>tagmill.trim</name>
     <value>false</value>
     <description>Whether white space around values is removed (--trim).</description>

@@ -1,9 +1,10 @@
-/* table.h - turns records into rows, as the job's -w and -c say. One thread for each table. */
+/* table.h - turns records into rows, as the job's -w, --each and -c or --regex say.
+ * One thread for each table. */
 #pragma once
 
 #include "common/base/tally.h"
 #include "common/base/warnings.h"
-#include "common/conf/conf.h"
+#include "common/columns/spec.h"
 #include "common/records/record.h"
 #include "common/rows/value.h"
 
@@ -15,8 +16,9 @@ enum table_use {
 
 struct table;
 
-/* A wrong column or filter is an ERR_USAGE. Keeps nothing of conf. */
+/* A wrong column or filter is an ERR_USAGE. Keeps nothing of conf or spec. */
 struct table *table_new(const struct conf *conf, enum table_use use, struct error *err);
+struct table *table_from_spec(const struct table_spec *spec, enum table_use use, struct error *err);
 void table_free(struct table *table); /* accepts NULL */
 
 /* Both last as long as the table. */
@@ -24,7 +26,7 @@ const struct column *table_columns(const struct table *table, size_t *count);
 const struct record_needs *table_needs(const struct table *table);
 
 /* Puts the record's rows into out. An ERR_BAD_INPUT names the column, but not the file or record.
- */
+ * With --each, some of the record's rows may have been put by then. */
 MUST_CHECK int table_map(struct table *table, const struct record *record, struct row_sink *out,
                          struct error *err);
 /* Adds to tally what table_map has noticed since the last call, and forgets it. */

@@ -23,6 +23,7 @@ static const struct {
     {COUNTER_BYTES_WRITTEN, "Bytes Written"},
     {COUNTER_LAUNCHED_MAPS, "Launched map tasks"},
     {COUNTER_FAILED_MAPS, "Failed map tasks"},
+    {COUNTER_REGEX_UNMATCHED, "Records that the pattern did not match"},
     {COUNTER_REPEATED_SPLITS, "Repeated splits"},
 };
 

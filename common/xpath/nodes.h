@@ -1,0 +1,86 @@
+/* nodes.h - XPath's view of an indexed record: its nodes, their names, and lists of them. */
+#pragma once
+
+#include "common/xml/children.h"
+#include "common/xpath/run.h"
+#include "common/xpath/syntax.h"
+
+static inline struct xpath_node xpath_element_node(const struct xml_index *xml, uint32_t number)
+{
+    const struct xml_element *element = &xml->elements[number];
+    return (struct xpath_node){.kind = XPATH_ELEMENT,
+                               .element = number,
+                               .place = element->name,
+                               .name = xml_element_name(xml, element),
+                               .text = xml_element_content(xml, element)};
+}
+
+static inline struct xpath_node xpath_attribute_node(const struct xml_index *xml, uint32_t element,
+                                                     const struct xml_attribute *attribute)
+{
+    return (struct xpath_node){.kind = XPATH_ATTRIBUTE,
+                               .element = element,
+                               .place = attribute->name,
+                               .name = xml_attribute_name(xml, attribute),
+                               .text = xml_attribute_value(xml, attribute)};
+}
+
+static inline struct xpath_node xpath_document_node(const struct xml_index *xml)
+{
+    return (struct xpath_node){XPATH_DOCUMENT, .text = xml_element_content(xml, xml->elements)};
+}
+
+static inline struct xpath_node xpath_token_node(struct slice text)
+{
+    return (struct xpath_node){XPATH_TOKEN, .decoded = true, .text = text};
+}
+
+static inline struct xpath_node xpath_absent_node(uint32_t levels)
+{
+    return (struct xpath_node){XPATH_ABSENT, .element = levels, .decoded = true};
+}
+
+struct xpath_node xpath_child_node(const struct xml_index *xml, uint32_t parent,
+                                   const struct xml_node *child);
+/* False if it has none. out may be node. */
+bool xpath_parent_node(const struct xml_index *xml, const struct xpath_node *node,
+                       struct xpath_node *out);
+
+/* xmlns and xmlns:p, which XPath does not count as attributes. */
+static inline bool xpath_declares_namespace(struct slice name)
+{
+    return slice_starts_with(name, SLICE("xmlns")) && (name.len == 5 || name.data[5] == ':');
+}
+
+struct slice xpath_local_name(struct slice name);
+
+/* The one rule for name tests, on both routes. step's test is not a node type. */
+static inline bool xpath_name_passes(const struct xpath_step *step, struct slice name)
+{
+    if (LIKELY(step->test == TEST_LOCAL_NAME))
+        return name.data[name.len - 1] == step->name.data[step->name.len - 1] &&
+               xml_has_local_name(name, step->name);
+    if (step->test == TEST_FULL_NAME)
+        return slice_equal(name, step->name);
+    return slice_starts_with(name, step->name);
+}
+
+/* Grows in the run's scratch. Zeroed, it is ready. */
+struct xpath_list {
+    struct xpath_nodes nodes;
+    size_t capacity;
+};
+
+void xpath_list_grow(struct xpath_run *run, struct xpath_list *list);
+
+static inline void xpath_list_add(struct xpath_run *run, struct xpath_list *list,
+                                  struct xpath_node node)
+{
+    if (list->nodes.count == list->capacity)
+        xpath_list_grow(run, list);
+    list->nodes.items[list->nodes.count++] = node;
+}
+
+void xpath_list_add_all(struct xpath_run *run, struct xpath_list *list, struct xpath_nodes nodes);
+/* Puts the nodes from `first` on in document order, each once. Tokens stay as they are. */
+void xpath_list_sort(struct xpath_list *list, size_t first);

@@ -1,0 +1,211 @@
+#include "common/xpath/plan.h"
+
+#include "common/xpath/axes.h"
+#include "common/xpath/fallback.h"
+#include "common/xpath/matcher.h"
+#include "common/xpath/pattern_functions.h"
+
+void xpath_plan_init(struct xpath_plan *plan)
+{
+    *plan = (struct xpath_plan){.document = {NULL, &plan->document},
+                                .record = {xml_filter_new(), &plan->document}};
+    plan->needs.filter = plan->record.filter;
+}
+
+void xpath_plan_free(struct xpath_plan *plan)
+{
+    for (struct xpath_pattern *pattern = plan->patterns; pattern; pattern = pattern->next)
+        xpath_pattern_clear(pattern);
+    xpath_libxml2_free(plan->libxml2);
+    xml_filter_free(plan->record.filter);
+    arena_free(&plan->arena);
+}
+
+struct pass {
+    struct xpath_plan *plan;
+    struct error *err;
+};
+
+typedef int visitor(const struct pass *pass, struct xpath_expr *expr);
+
+static int visit_list(const struct pass *pass, struct xpath_exprs list, visitor *visit)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (visit(pass, list.items[i]) < 0)
+            return -1;
+    return 0;
+}
+
+static int visit_predicates(const struct pass *pass, struct xpath_expr *expr, visitor *visit)
+{
+    for (const struct xpath_step *step = expr->steps; step; step = step->next)
+        if (visit_list(pass, step->predicates, visit) < 0)
+            return -1;
+    return visit_list(pass, expr->predicates, visit);
+}
+
+static int visit_parts(const struct pass *pass, struct xpath_expr *expr, visitor *visit)
+{
+    return visit_list(pass, expr->args, visit) < 0 ? -1 : visit_predicates(pass, expr, visit);
+}
+
+static int prepare_calls(const struct pass *pass, struct xpath_expr *expr)
+{
+    struct xpath_plan *plan = pass->plan;
+    unsigned traits = expr->function ? expr->function->traits : 0;
+    plan->needs.offset |= (traits & READS_OFFSET) != 0;
+    if (traits & TAKES_PATTERN) {
+        expr->pattern = arena_alloc(&plan->arena, sizeof *expr->pattern);
+        *expr->pattern = (struct xpath_pattern){.next = plan->patterns};
+        plan->patterns = expr->pattern;
+        if (xpath_pattern_prepare(expr, pass->err) < 0)
+            return -1;
+    }
+    return visit_parts(pass, expr, prepare_calls);
+}
+
+static bool matcher_covers(const struct xpath_expr *expr)
+{
+    for (const struct xpath_step *step = expr->steps; step; step = step->next)
+        if (!xpath_axis_is_indexed(step->axis))
+            return false;
+    return !expr->function || expr->function->body;
+}
+
+/* libxml2 gets the smallest parts that the matcher does not cover. */
+static int choose_routes(const struct pass *pass, struct xpath_expr *expr)
+{
+    struct xpath_plan *plan = pass->plan;
+    if (matcher_covers(expr) && !plan->libxml2_only)
+        return visit_parts(pass, expr, choose_routes);
+    if (!plan->libxml2)
+        plan->libxml2 = xpath_libxml2_new();
+    expr->fallback = xpath_fallback_compile(plan->libxml2, expr, pass->err);
+    return expr->fallback ? 0 : -1;
+}
+
+/* How many levels above the context node lies the ancestor that alone decides expr's value. */
+static uint32_t deciding_level(const struct xpath_expr *expr)
+{
+    if (expr->positional)
+        return 0;
+    uint32_t levels = XPATH_ANY_CONTEXT;
+    if (expr->kind == EXPR_PATH && !expr->args.count && !expr->absolute) {
+        levels = 0;
+        for (const struct xpath_step *step = expr->steps;
+             step && xpath_step_is_bare(step, AXIS_PARENT); step = step->next)
+            levels++;
+    }
+    for (size_t i = 0; i < expr->args.count; i++) {
+        uint32_t of_arg = deciding_level(expr->args.items[i]);
+        levels = MIN(levels, of_arg);
+    }
+    return levels;
+}
+
+static int add_memos(const struct pass *pass, struct xpath_expr *expr);
+
+/* For an expression that is evaluated once, only its predicates repeat. */
+static int add_inner_memos(const struct pass *pass, struct xpath_expr *expr)
+{
+    if (expr->fallback)
+        return 0;
+    visit_list(pass, expr->args, add_inner_memos);
+    return visit_predicates(pass, expr, add_memos);
+}
+
+static int add_memos(const struct pass *pass, struct xpath_expr *expr)
+{
+    uint32_t levels = deciding_level(expr);
+    if (levels && expr->kind != EXPR_CONSTANT) {
+        expr->memo = arena_alloc(&pass->plan->arena, sizeof *expr->memo);
+        *expr->memo = (struct xpath_memo){.levels = levels};
+    }
+    if (levels == XPATH_ANY_CONTEXT || expr->fallback)
+        return add_inner_memos(pass, expr);
+    return visit_parts(pass, expr, add_memos);
+}
+
+static const struct xpath_reach *index_all(struct xpath_plan *plan, const struct xpath_reach *at)
+{
+    if (at)
+        (at->filter ? at->filter : plan->record.filter)->keeps_all = true;
+    return NULL;
+}
+
+static const struct xpath_reach *reach_below(struct xpath_plan *plan, const struct xpath_reach *at,
+                                             struct xml_filter *filter)
+{
+    struct xpath_reach *below = arena_alloc(&plan->arena, sizeof *below);
+    *below = (struct xpath_reach){filter, at};
+    return below;
+}
+
+static bool is_deep(const struct xpath_reach *at)
+{
+    size_t depth = 0;
+    for (; at->filter; at = at->parent)
+        depth++;
+    return depth > XPATH_MAX_DEPTH;
+}
+
+static const struct xpath_reach *reach_step(struct xpath_plan *plan, const struct xpath_step *step,
+                                            const struct xpath_reach *at)
+{
+    if (step->axis == AXIS_PARENT)
+        return at ? at->parent : index_all(plan, &plan->record);
+    if (!at || step->axis == AXIS_SELF)
+        return at;
+    if (step->axis == AXIS_ATTRIBUTE)
+        return reach_below(plan, at, at->filter);
+    if (step->axis == AXIS_CHILD && !at->filter)
+        return &plan->record;
+    if (step->axis != AXIS_CHILD || step->test > TEST_FULL_NAME || is_deep(at))
+        return index_all(plan, at);
+    return reach_below(plan, at, xml_filter_child(at->filter, xpath_local_name(step->name)));
+}
+
+static const struct xpath_reach *reach_expr(struct xpath_plan *plan, const struct xpath_expr *expr,
+                                            const struct xpath_reach *context);
+
+static void reach_all(struct xpath_plan *plan, struct xpath_exprs list,
+                      const struct xpath_reach *context)
+{
+    for (size_t i = 0; i < list.count; i++)
+        reach_expr(plan, list.items[i], context);
+}
+
+static const struct xpath_reach *reach_expr(struct xpath_plan *plan, const struct xpath_expr *expr,
+                                            const struct xpath_reach *context)
+{
+    if (expr->fallback)
+        return index_all(plan, &plan->record);
+    if (expr->kind == EXPR_UNION) {
+        for (size_t i = 0; i < expr->args.count; i++)
+            index_all(plan, reach_expr(plan, expr->args.items[i], context));
+        return NULL;
+    }
+    if (expr->kind != EXPR_PATH && expr->kind != EXPR_FILTER) {
+        reach_all(plan, expr->args, context);
+        return NULL;
+    }
+    const struct xpath_reach *at = expr->absolute ? &plan->document : context;
+    if (expr->args.count)
+        at = reach_expr(plan, expr->args.items[0], context);
+    reach_all(plan, expr->predicates, at);
+    for (const struct xpath_step *step = expr->steps; step; step = step->next) {
+        at = reach_step(plan, step, at);
+        reach_all(plan, step->predicates, at);
+    }
+    return at;
+}
+
+int xpath_plan(struct xpath_plan *plan, struct xpath_expr *expr, bool repeats,
+               const struct xpath_reach **reach, struct error *err)
+{
+    struct pass pass = {plan, err};
+    if (prepare_calls(&pass, expr) < 0 || choose_routes(&pass, expr) < 0)
+        return -1;
+    *reach = reach_expr(plan, expr, *reach);
+    return repeats ? add_memos(&pass, expr) : add_inner_memos(&pass, expr);
+}

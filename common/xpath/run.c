@@ -1,0 +1,65 @@
+#include "common/xpath/run.h"
+
+#include <math.h>
+
+#include "common/xpath/number.h"
+
+struct slice xpath_take_text(struct xpath_run *run)
+{
+    struct slice text = arena_copy(&run->scratch, buf_slice(&run->text));
+    run->text.len = 0;
+    return text;
+}
+
+struct slice xpath_node_text(struct xpath_run *run, struct xpath_node *node)
+{
+    static const enum xml_text_kind kinds[] = {
+        [XPATH_DOCUMENT] = XML_CONTENT,    [XPATH_ELEMENT] = XML_CONTENT,
+        [XPATH_ATTRIBUTE] = XML_ATTRIBUTE, [XPATH_TEXT] = XML_CONTENT,
+        [XPATH_COMMENT] = XML_LITERAL,     [XPATH_INSTRUCTION] = XML_LITERAL,
+    };
+    if (!node->decoded) {
+        node->text = xpath_decode(run, node->text, kinds[node->kind]);
+        node->decoded = true;
+    }
+    return node->text;
+}
+
+struct slice xpath_to_string(struct xpath_run *run, const struct xpath_value *value)
+{
+    switch (value->type) {
+    case TYPE_NODES:
+        return value->nodes.count ? xpath_node_text(run, value->nodes.items) : SLICE("");
+    case TYPE_NUMBER:
+        return xpath_number_format(value->number, &run->scratch);
+    case TYPE_BOOLEAN:
+        return value->truth ? SLICE("true") : SLICE("false");
+    case TYPE_STRING:
+        break;
+    }
+    return value->string;
+}
+
+double xpath_to_number(struct xpath_run *run, const struct xpath_value *value)
+{
+    if (value->type == TYPE_NUMBER)
+        return value->number;
+    if (value->type == TYPE_BOOLEAN)
+        return value->truth;
+    return xpath_number_parse(xpath_to_string(run, value));
+}
+
+bool xpath_to_boolean(const struct xpath_value *value)
+{
+    switch (value->type) {
+    case TYPE_NODES:
+        return value->nodes.count > 0;
+    case TYPE_STRING:
+        return value->string.len > 0;
+    case TYPE_NUMBER:
+        return value->number != 0 && !isnan(value->number);
+    case TYPE_BOOLEAN:
+        break;
+    }
+    return value->truth;
+}

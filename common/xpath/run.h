@@ -1,0 +1,58 @@
+/* run.h - the state of evaluation over one record, and XPath's conversions.
+ * A failure sticks: the first one fills err, and evaluation winds down with empty values. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/buf.h"
+#include "common/records/record.h"
+#include "common/xml/decoder.h"
+#include "common/xpath/value.h"
+
+struct xpath_run {
+    const struct record *record;
+    const struct xml_index *xml;
+    uint64_t serial; /* differs for each record, so that nothing kept needs clearing */
+    bool failed;
+    struct error *err;
+    struct arena scratch; /* values; may be rewound to a mark */
+    struct arena kept;    /* lasts for the record */
+    struct buf text;      /* where one function at a time builds its result */
+    struct xpath_tree *tree;
+    struct UCaseMap *case_map; /* opened when first needed */
+};
+
+/* True only the first time, when the caller must fill run->err. */
+static inline bool xpath_run_fail(struct xpath_run *run)
+{
+    bool first = !run->failed;
+    run->failed = true;
+    return first;
+}
+
+/* Ends what was allocated in scratch since mark was copied from it. What has spilled into a new
+ * block stays, which wastes less than the blocks' doubling does. */
+static inline void xpath_run_rewind(struct xpath_run *run, const struct arena *mark)
+{
+    if (run->scratch.block == mark->block)
+        run->scratch = *mark;
+}
+
+static inline struct slice xpath_decode(struct xpath_run *run, struct slice raw,
+                                        enum xml_text_kind kind)
+{
+    struct slice text;
+    if (UNLIKELY(run->failed || xml_decode(run->xml->decoder, raw, kind, &text, run->err) < 0)) {
+        run->failed = true;
+        return SLICE("");
+    }
+    return text;
+}
+
+/* Moves what was built in run->text to scratch. */
+struct slice xpath_take_text(struct xpath_run *run);
+
+/* Decodes it, once. */
+struct slice xpath_node_text(struct xpath_run *run, struct xpath_node *node);
+struct slice xpath_to_string(struct xpath_run *run, const struct xpath_value *value);
+double xpath_to_number(struct xpath_run *run, const struct xpath_value *value);
+bool xpath_to_boolean(const struct xpath_value *value);

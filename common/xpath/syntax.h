@@ -1,0 +1,94 @@
+/* syntax.h - an XPath expression as a typed tree. Abbreviations are expanded and conversions are
+ * explicit calls, so whatever walks the tree meets only arguments of the declared types. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/xpath/value.h"
+
+enum { XPATH_MAX_DEPTH = 100 };
+
+enum xpath_axis {
+    AXIS_CHILD,
+    AXIS_ATTRIBUTE,
+    AXIS_SELF,
+    AXIS_PARENT,
+    AXIS_DESCENDANT,
+    AXIS_DESCENDANT_OR_SELF,
+    AXIS_ANCESTOR,
+    AXIS_ANCESTOR_OR_SELF,
+    AXIS_FOLLOWING,
+    AXIS_FOLLOWING_SIBLING,
+    AXIS_PRECEDING,
+    AXIS_PRECEDING_SIBLING,
+    AXIS_NAMESPACE,
+    AXIS_COUNT,
+};
+
+enum xpath_test {
+    TEST_LOCAL_NAME,  /* name */
+    TEST_FULL_NAME,   /* p:name */
+    TEST_PREFIX,      /* p:*, whose name is "p:" */
+    TEST_ANY_NAME,    /* * */
+    TEST_NODE,        /* node() */
+    TEST_TEXT,        /* text() */
+    TEST_COMMENT,     /* comment() */
+    TEST_INSTRUCTION, /* processing-instruction(), whose name is its target or has NULL data */
+    TEST_COUNT,
+};
+
+extern const char *const xpath_axis_names[AXIS_COUNT];
+extern const char *const xpath_node_type_names[TEST_COUNT]; /* from TEST_NODE on */
+
+struct xpath_exprs {
+    struct xpath_expr **items;
+    size_t count;
+};
+
+struct xpath_step {
+    enum xpath_axis axis;
+    enum xpath_test test;
+    struct slice name;
+    struct xpath_exprs predicates; /* each yields a boolean or a number */
+    bool positional;               /* a predicate depends on a node's position */
+    bool parents_only;             /* the next step finds nothing from a node without children */
+    struct xpath_step *next;
+};
+
+enum xpath_expr_kind {
+    EXPR_CONSTANT,
+    EXPR_CALL, /* a function, a variable, a comparison or arithmetic */
+    EXPR_AND,
+    EXPR_OR,
+    EXPR_UNION,
+    EXPR_FILTER, /* args[0][predicates] */
+    EXPR_PATH,   /* steps from args[0] if there is one, else from the document or the context */
+};
+
+struct xpath_expr {
+    enum xpath_expr_kind kind;
+    enum xpath_type type;
+    bool tokens;     /* its nodes are tokens, from which no step leads anywhere */
+    bool positional; /* it reads the context's position or size */
+    bool absolute;   /* PATH */
+    unsigned depth;
+    struct xpath_exprs args, predicates;
+    struct xpath_step *steps;
+    struct xpath_value constant;
+    const struct xpath_function *function;
+
+    /* Filled by xpath_plan. */
+    struct xpath_pattern *pattern;   /* for a function that takes a regular expression */
+    struct xpath_fallback *fallback; /* libxml2 evaluates it */
+    struct xpath_memo *memo;         /* its value is kept, since many contexts share it */
+};
+
+/* The tree lives in arena and borrows text. A fault is an ERR_USAGE that quotes text. */
+struct xpath_expr *xpath_parse(struct slice text, bool context_is_token, struct arena *arena,
+                               struct error *err);
+
+/* True for `.` and `..`, as axis says. */
+static inline bool xpath_step_is_bare(const struct xpath_step *step, enum xpath_axis axis)
+{
+    return step->axis == axis && step->test == TEST_NODE && !step->predicates.count;
+}

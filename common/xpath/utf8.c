@@ -1,0 +1,28 @@
+#include "common/xpath/utf8.h"
+
+#include <unicode/utf8.h>
+
+size_t utf8_valid_length(struct slice text)
+{
+    size_t valid = 0;
+    while (valid < text.len) {
+        int32_t used = 0, room = (int32_t)MIN(text.len - valid, U8_MAX_LENGTH);
+        UChar32 character;
+        const char *at = text.data + valid;
+        U8_NEXT(at, used, room, character);
+        if (character < 0)
+            break;
+        valid += (size_t)used;
+    }
+    return valid;
+}
+
+void utf8_repair(struct slice text, struct buf *out)
+{
+    for (size_t valid; (valid = utf8_valid_length(text)) < text.len;) {
+        buf_add(out, (struct slice){text.data, valid});
+        buf_add_text(out, "\xEF\xBF\xBD");
+        text = (struct slice){text.data + valid + 1, text.len - valid - 1};
+    }
+    buf_add(out, text);
+}

@@ -1,0 +1,46 @@
+/* xpath.h - compiles XPath expressions and evaluates them on records.
+ * The expressions of an engine share one filter for the scanner and, where libxml2 is needed, one
+ * tree for each record. One thread at a time for each engine. */
+#pragma once
+
+#include "common/xpath/run.h"
+#include "common/xpath/syntax.h"
+
+enum xpath_route {
+    XPATH_PREFER_MATCHER,
+    XPATH_ONLY_LIBXML2, /* slow; the yardstick that the matcher is held against */
+};
+
+struct xpath_engine;
+
+/* Belongs to its engine. */
+struct xpath {
+    const struct xpath_expr *expr;
+    const struct xpath_reach *reach;
+    bool plain;
+};
+
+struct xpath_engine *xpath_engine_new(enum xpath_route route);
+void xpath_engine_free(struct xpath_engine *engine); /* accepts NULL */
+/* What the expressions compiled so far read of a record. Lasts as long as the engine. */
+const struct record_needs *xpath_engine_needs(const struct xpath_engine *engine);
+
+/* The context will be a node that `each` selected or, if that is NULL, the record's element.
+ * A fault is an ERR_USAGE that quotes text. */
+const struct xpath *xpath_compile(struct xpath_engine *engine, struct slice text,
+                                  const struct xpath *each, struct error *err);
+/* True if its value is plainly a whole number, as that of count() is. */
+bool xpath_is_integer(const struct xpath *xpath);
+/* A context for a record in which xpath selects nothing. If xpath only steps to children, the
+ * right number of `..` leads from it back to the record. */
+struct xpath_node xpath_stand_in(const struct xpath *xpath);
+
+/* Ends all values of the last record. If run->failed is ever set, err has the ERR_BAD_INPUT. */
+struct xpath_run *xpath_begin(struct xpath_engine *engine, const struct record *record,
+                              struct error *err);
+struct xpath_value xpath_evaluate(struct xpath_run *run, const struct xpath *xpath,
+                                  const struct xpath_focus *focus);
+/* The quick way to the string value of the first node, for an xpath that yields nodes.
+ * Returns 0 if there is none, 1, or 2 if there are several. */
+size_t xpath_first_text(struct xpath_run *run, const struct xpath *xpath,
+                        const struct xpath_focus *focus, struct slice *out);
