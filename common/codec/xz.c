@@ -19,7 +19,8 @@ static bool begin_stream(void *state, struct feed *in)
 {
     (void)in;
     lzma_ret rc = lzma_stream_decoder(state, UINT64_MAX, LZMA_TELL_UNSUPPORTED_CHECK);
-    return must_alloc(rc == LZMA_OK ? state : NULL); /* only memory can be lacking */
+    must_alloc(rc == LZMA_OK ? state : NULL); /* only memory can be lacking */
+    return true;
 }
 
 static enum transfer_result decode(void *state, struct transfer *transfer, const char **cause)
