@@ -39,7 +39,7 @@ struct invocation {
 
 struct command {
     const char *name;
-    const char *summary; /* a short line for the list of commands */
+    const char *summary; /* a short line for the list of commands; NULL to stay out of it */
     const char *usage;   /* what follows "tagmill NAME": "[OPTIONS] INPUT..." */
     const char *details; /* examples and so on: whole lines, shown before the options; or NULL */
     enum command_syntax syntax;

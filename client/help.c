@@ -10,7 +10,8 @@ void help_print_overview(FILE *out)
           "Usage: tagmill [--config DIR] COMMAND ...\n\n",
           out);
     for (const struct command *const *command = commands; *command; command++)
-        fprintf(out, "  %-13s%s\n", (*command)->name, (*command)->summary);
+        if ((*command)->summary)
+            fprintf(out, "  %-13s%s\n", (*command)->name, (*command)->summary);
     fputs("\n\"tagmill COMMAND --help\" describes a command; \"tagmill --version\" names this "
           "release.\n",
           out);
@@ -27,7 +28,9 @@ static void print_option(const struct command_option *option, FILE *out)
 
 void help_print_command(const struct command *command, FILE *out)
 {
-    fprintf(out, "Usage: tagmill %s %s\n%s\n", command->name, command->usage, command->summary);
+    fprintf(out, "Usage: tagmill %s %s\n", command->name, command->usage ? command->usage : "");
+    if (command->summary)
+        fprintf(out, "%s\n", command->summary);
     if (command->details)
         fprintf(out, "\n%s", command->details);
     fputc('\n', out);

@@ -15,7 +15,8 @@ static const struct command *find_command(const char *name, struct error *err)
     for (const struct command *const *command = commands; *command; command++) {
         if (is(name, (*command)->name))
             return *command;
-        suggestion_consider(&best, (*command)->name);
+        if ((*command)->summary)
+            suggestion_consider(&best, (*command)->name);
     }
     error_set(err, ERR_USAGE, "unknown command \"%s\"", name);
     if (best.name)

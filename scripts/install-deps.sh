@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Installs, with apt, those Debian packages that tagmill needs and this machine lacks.
+# Usage: install-deps.sh [--test | --all]
+#   --test  also what the tests need
+#   --all   also what the tests and the linters need
+set -euo pipefail
+
+build_packages=(
+    gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler
+    libarchive-dev
+    libbz2-dev
+    libevent-dev
+    libisal-dev
+    liblzma-dev
+    libmicrohttpd-dev
+    libprotobuf-c-dev
+    libsqlite3-dev
+    libssl-dev
+    libxml2-dev
+    libxxhash-dev
+    libzstd-dev
+    zlib1g-dev
+)
+test_packages=(libcmocka-dev python3 python3-lxml python3-pytest procps bzip2 xz-utils zstd)
+lint_packages=(clang-format-14 clang-tidy-14 shellcheck flake8 mypy)
+
+case "$*" in
+"") packages=("${build_packages[@]}") ;;
+--test) packages=("${build_packages[@]}" "${test_packages[@]}") ;;
+--all) packages=("${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}") ;;
+*)
+    echo "usage: $0 [--test | --all]" >&2
+    exit 2
+    ;;
+esac
+
+if ! command -v dpkg-query >/dev/null; then
+    echo "This system has no apt. Going on as if it had its own form of: ${packages[*]}" >&2
+    exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+    status=$(dpkg-query --show --showformat='${db:Status-Abbrev}' "$package" 2>/dev/null) || true
+    [[ $status == *[ih]i* ]] || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+echo "Installing ${missing[*]}" >&2
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+        echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+        exit 1
+    fi
+    apt=(sudo "${apt[@]}")
+fi
+"${apt[@]}" update >&2
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >&2
