@@ -27,11 +27,9 @@ static bool stderr_can_redraw(void)
 int progress_start(struct progress *progress, const struct job *job, struct error *err)
 {
     *progress = (struct progress){.start_ms = clock_steady_ms()};
-    bool counts;
-    if (conf_get_bool(job->conf, "tagmill.quiet", &progress->quiet, err) < 0 ||
-        conf_get_bool(job->conf, "tagmill.count", &counts, err) < 0)
+    if (conf_get_bool(job->conf, "tagmill.quiet", &progress->quiet, err) < 0)
         return -1;
-    bool prints_rows = job->output_kind == OUTPUT_STDOUT && !counts;
+    bool prints_rows = job->output_kind == OUTPUT_STDOUT && job->table_use != TABLE_COUNT;
     progress->has_bar =
         !progress->quiet && stderr_can_redraw() && !(prints_rows && isatty(STDOUT_FILENO));
     progress->next_draw_ms = progress->start_ms + (prints_rows ? PIPE_DELAY_MS : 0);

@@ -140,7 +140,7 @@ void sched_emit(struct sched *s, struct sched_action action);
 struct sched_job *job_find(const struct sched *s, struct job_id id);
 /* Draws the consequences of whatever has happened to its tasks. May free complete ones. */
 void job_settle(struct sched_job *job);
-void job_destroy(void *job);
+void job_destroy(void *node);
 
 /* tasks.c */
 void tasks_init(struct sched_job *job);

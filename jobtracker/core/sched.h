@@ -59,17 +59,17 @@ MUST_CHECK int sched_priority_parse(const char *name, Pb__Priority *out, struct 
 void sched_job_add(struct sched *s, const struct sched_job_spec *spec);
 /* Replays a stored SCHED_COMMIT, in any order, before the next sched_next_launch. It is not
  * announced again. */
-void sched_job_restore(struct sched *s, struct attempt_id attempt, const Pb__TaskReport *report);
+void sched_job_restore(struct sched *s, struct attempt_id id, const Pb__TaskReport *report);
 /* Ends a job as killed if why->kind is ERR_CANCELLED, else as failed. False if it is too late: the
  * job is unknown, ending already, or being published. Its state changes with SCHED_JOB_ENDED. */
-bool sched_job_abort(struct sched *s, struct job_id job, const struct error *why);
+bool sched_job_abort(struct sched *s, struct job_id id, const struct error *why);
 /* False if the job is unknown or has ended. */
-bool sched_job_set_priority(struct sched *s, struct job_id job, Pb__Priority priority);
+bool sched_job_set_priority(struct sched *s, struct job_id id, Pb__Priority priority);
 /* Answers SCHED_PUBLISH. failure is NULL if the output is in place. warnings may be NULL. */
-void sched_job_published(struct sched *s, struct job_id job, const struct warnings *warnings,
+void sched_job_published(struct sched *s, struct job_id id, const struct warnings *warnings,
                          const struct error *failure);
 /* Frees a job whose SCHED_JOB_ENDED has been taken. */
-void sched_job_forget(struct sched *s, struct job_id job);
+void sched_job_forget(struct sched *s, struct job_id id);
 
 /* Trackers */
 
@@ -83,13 +83,13 @@ void sched_tracker_lost(struct sched *s, const char *name);
 /* Attempts */
 
 /* Send the first one at once: whether a crash counts depends on the entry. */
-void sched_attempt_progress(struct sched *s, struct attempt_id attempt, struct position entry,
+void sched_attempt_progress(struct sched *s, struct attempt_id id, struct position entry,
                             uint64_t consumed);
 /* Every launched attempt ends with this, a killed one too, unless its tracker is lost. For a crash,
  * make up an OUTCOME_FAILED of the kind ERR_SYSTEM. */
-void sched_attempt_ended(struct sched *s, struct attempt_id attempt, const Pb__TaskReport *report);
+void sched_attempt_ended(struct sched *s, struct attempt_id id, const Pb__TaskReport *report);
 /* A running, confirmed attempt has done what cannot be undone, so its failure is its task's. */
-void sched_attempt_forbid_retry(struct sched *s, struct attempt_id attempt);
+void sched_attempt_forbid_retry(struct sched *s, struct attempt_id id);
 
 /* What the driver must do */
 
@@ -126,13 +126,13 @@ bool sched_next_launch(struct sched *s, struct sched_launch *out);
 /* Questions. Those of the first group need a known job. */
 
 /* The sum over the committed attempts before the frontier, and the scheduler's own counters. */
-const struct tally *sched_job_tally(const struct sched *s, struct job_id job);
+const struct tally *sched_job_tally(const struct sched *s, struct job_id id);
 /* How many tasks, from the first, are committed or empty. */
-uint32_t sched_job_frontier(const struct sched *s, struct job_id job);
+uint32_t sched_job_frontier(const struct sched *s, struct job_id id);
 /* After SCHED_PUBLISH. Lasts until the job is forgotten. */
-const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id job);
+const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id id);
 
 /* The caller frees these with message_free. NULL if there is no such job or task. */
-Pb__JobStatus *sched_job_status(const struct sched *s, struct job_id job);
-Pb__TaskStatus *sched_task_status(const struct sched *s, struct task_id task);
+Pb__JobStatus *sched_job_status(const struct sched *s, struct job_id id);
+Pb__TaskStatus *sched_task_status(const struct sched *s, struct task_id id);
 Pb__ClusterStatus *sched_cluster_status(const struct sched *s);

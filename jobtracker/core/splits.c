@@ -34,8 +34,9 @@ static void add_input(struct splits *splits, Pb__Input **input)
 {
     uint64_t size = (*input)->size;
     splits->bytes = add_saturating(splits->bytes, size);
-    struct split_run *last = splits->run_count ? &splits->runs[splits->run_count - 1] : NULL;
-    if (last && fits_into(last, *input, splits->split_size)) {
+    size_t count = splits->run_count;
+    if (count && fits_into(&splits->runs[count - 1], *input, splits->split_size)) {
+        struct split_run *last = &splits->runs[count - 1];
         last->input_count++;
         last->bytes += size;
         return;

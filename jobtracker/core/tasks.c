@@ -204,10 +204,11 @@ void tasks_advance_frontier(struct sched_job *job)
         struct task *task = task_find(table, table->frontier);
         if (!task || task->state != PB__TASK_STATE__TASK_COMPLETE)
             break;
-        if (task->decisive) {
-            tally_add_message(&job->tally, task->decisive->report->tally);
-            message_free(task->decisive->report);
-            task->decisive->report = NULL;
+        struct attempt *winner = task->decisive;
+        if (winner && winner->report) {
+            tally_add_message(&job->tally, winner->report->tally);
+            message_free(winner->report);
+            winner->report = NULL;
         }
     }
     table->fresh = MAX(table->fresh, table->frontier);
