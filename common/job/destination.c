@@ -117,7 +117,7 @@ static int overlap(const struct job *job, const char *input, struct error *err)
     return error_hint(err, "Put the output somewhere else.");
 }
 
-/* True if path, or a link or directory on the way to it, lies within dir. */
+/* True if path, or a directory on the way to it, leads into dir. */
 static bool leads_through(const char *path, const char *dir)
 {
     char *prefix = xstrdup(path);
