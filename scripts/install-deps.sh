@@ -10,9 +10,11 @@ build_packages=(
     libarchive-dev
     libbz2-dev
     libevent-dev
+    libicu-dev
     libisal-dev
     liblzma-dev
     libmicrohttpd-dev
+    libpcre2-dev
     libprotobuf-c-dev
     libsqlite3-dev
     libssl-dev
