@@ -74,7 +74,7 @@ static void describe(struct buf *line, uint64_t done, uint64_t total, uint64_t m
 void progress_show(struct progress *progress, uint64_t done, uint64_t total)
 {
     uint64_t now = clock_steady_ms();
-    if (!progress->has_bar || now < progress->next_draw_ms)
+    if (!progress->has_bar || now < progress->next_draw_ms || (!done && !total))
         return;
     progress->next_draw_ms = now + PROGRESS_INTERVAL_MS / 2;
     progress->drawn = true;

@@ -53,6 +53,17 @@ static void cancel(struct pool *pool, struct attempt_id attempt)
             pool->workers[i].cancelled = true;
 }
 
+static void discard(struct pool *pool, struct attempt_id attempt)
+{
+    if (pool->setup.rows) {
+        row_order_discard(&pool->order, attempt);
+        return;
+    }
+    char *path = output_attempt_path(pool->setup.spec->plan, attempt_id_text(attempt).text);
+    unlink(path); /* only frees space early: whatever stays goes with the staging directory */
+    free(path);
+}
+
 static void announce_done(struct pool *pool)
 {
     pool->done = true;
@@ -70,8 +81,8 @@ static void take_actions(struct pool *pool)
         case SCHED_COMMIT:
             row_order_commit(&pool->order, action.attempt);
             break;
-        case SCHED_DISCARD: /* a staging file goes with its directory */
-            row_order_discard(&pool->order, action.attempt);
+        case SCHED_DISCARD:
+            discard(pool, action.attempt);
             break;
         case SCHED_PUBLISH:
         case SCHED_JOB_ENDED:

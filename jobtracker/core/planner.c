@@ -13,7 +13,8 @@ enum {
     STREAMED_SPLIT_SIZE = 2 << 20, /* a window of these fits in a little memory */
     STAGED_SPLIT_SIZE = 32 << 20,
     MAX_STREAMED_TASKS = 100 * 1000 * 1000,
-    MAX_STAGED_TASKS = 4 * 1000 * 1000, /* each is remembered, and most are a file */
+    MAX_STAGED_TASKS = 4 * 1000 * 1000, /* each is remembered */
+    MAX_PARTS = 1000 * 1000,            /* each is a file */
 };
 
 /* Leaves *size alone if the property has no value. */
@@ -79,8 +80,16 @@ static int check_task_count(const Pb__Plan *plan, uint64_t limit, struct error *
                       MAX(plan->split_size, splits.bytes / limit));
 }
 
-static int fill_plan(const struct conf *conf, bool streams, Pb__Plan *plan, struct error *err)
+static uint64_t task_limit(const struct job *job, bool streams)
 {
+    if (job->output_kind == OUTPUT_DIRECTORY)
+        return MAX_PARTS;
+    return streams ? MAX_STREAMED_TASKS : MAX_STAGED_TASKS;
+}
+
+static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct error *err)
+{
+    const struct conf *conf = job->conf;
     plan->format_version = PLAN_FORMAT_VERSION;
     conf_export(conf, plan);
     if (choose_split_size(conf, streams, plan, err) < 0 || list_inputs(conf, plan, err) < 0)
@@ -88,14 +97,14 @@ static int fill_plan(const struct conf *conf, bool streams, Pb__Plan *plan, stru
     for (size_t i = 0; i < plan->n_inputs; i++)
         if (plan->inputs[i]->size > plan->split_size && !plan->inputs[i]->is_stream)
             try_to_cut(conf, plan->inputs[i]);
-    return check_task_count(plan, streams ? MAX_STREAMED_TASKS : MAX_STAGED_TASKS, err);
+    return check_task_count(plan, task_limit(job, streams), err);
 }
 
 Pb__Plan *planner_plan(const struct job *job, bool streams, struct error *err)
 {
     Pb__Plan *plan = xmalloc(sizeof *plan);
     pb__plan__init(plan);
-    if (fill_plan(job->conf, streams, plan, err) == 0)
+    if (fill_plan(job, streams, plan, err) == 0)
         return plan;
     message_free(plan);
     return NULL;

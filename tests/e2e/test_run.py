@@ -6,8 +6,10 @@ import os
 import pty
 import re
 import resource
+import select
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -98,9 +100,10 @@ def test_millions_of_splits(tagmill, tmp_path):
     assert tagmill("run", "in.xml", *JOB, "--split-size", 1).out == rows(range(200), "x" * 10000)
 
 
-def test_an_absurd_number_of_splits_is_refused(tagmill, tmp_path, source):
-    os.truncate(tmp_path / source, 1 << 32)
-    done = tagmill("run", source, *JOB, "--split-size", 1, status=2)
+@pytest.mark.parametrize("size, output", [(1 << 32, ()), (1 << 20, ("-o", "parts"))])
+def test_an_absurd_number_of_splits_is_refused(tagmill, tmp_path, source, size, output):
+    os.truncate(tmp_path / source, size)
+    done = tagmill("run", source, *JOB, "--split-size", 1, *output, status=2)
     assert "tasks" in done.err and "--split-size" in done.err
 
 
@@ -198,10 +201,12 @@ def on_terminal(tagmill, *args, rows_too=False):
     """Yields a function that reads the screen until it shows a pattern, or to the end."""
     ours, theirs = pty.openpty()
     seen = bytearray()
+    deadline = time.monotonic() + TIMEOUT
 
     def read_until(pattern=None):
         with contextlib.suppress(OSError):  # how a terminal says that it is closed
             while not (pattern and re.search(pattern, seen)):
+                assert time.monotonic() < deadline and select.select([ours], [], [], TIMEOUT)[0]
                 seen.extend(os.read(ours, 4096))
         return seen.decode()
 

@@ -194,7 +194,7 @@ struct truth corpus_truth(const struct corpus *corpus)
         struct split split = splits_at(&corpus->splits, truth.tasks);
         scan.digest = 0;
         for (size_t i = 0; i < split.input_count; i++) {
-            if (split.start == 0)
+            if (split.start == 0 || !scan.input)
                 enter_file(&scan, corpus, split.inputs[i]);
             read_records(&scan, split.end, UINT64_MAX);
         }
