@@ -84,18 +84,21 @@ static int choose_routes(const struct pass *pass, struct xpath_expr *expr)
     return expr->fallback ? 0 : -1;
 }
 
+static uint32_t leading_climb(const struct xpath_step *step)
+{
+    uint32_t levels = 0;
+    for (; step && xpath_step_is_bare(step, AXIS_PARENT); step = step->next)
+        levels++;
+    return levels + (step && (step->axis == AXIS_PARENT || step->axis == AXIS_ANCESTOR));
+}
+
 /* How many levels above the context node lies the ancestor that alone decides expr's value. */
 static uint32_t deciding_level(const struct xpath_expr *expr)
 {
     if (expr->positional)
         return 0;
-    uint32_t levels = XPATH_ANY_CONTEXT;
-    if (expr->kind == EXPR_PATH && !expr->args.count && !expr->absolute) {
-        levels = 0;
-        for (const struct xpath_step *step = expr->steps;
-             step && xpath_step_is_bare(step, AXIS_PARENT); step = step->next)
-            levels++;
-    }
+    bool is_relative = expr->kind == EXPR_PATH && !expr->args.count && !expr->absolute;
+    uint32_t levels = is_relative ? leading_climb(expr->steps) : XPATH_ANY_CONTEXT;
     for (size_t i = 0; i < expr->args.count; i++) {
         uint32_t of_arg = deciding_level(expr->args.items[i]);
         levels = MIN(levels, of_arg);

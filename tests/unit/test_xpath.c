@@ -1,0 +1,265 @@
+/* Known answers, on both routes, and the refusals. */
+#include "common/xpath/nodes.h"
+#include "tests/unit/evaluation.h"
+#include "tests/unit/support.h"
+
+struct answer {
+    const char *xpath, *expected;
+};
+
+static void check_one(const char *xml, const char *each, struct answer answer,
+                      enum xpath_route route, bool on_matcher)
+{
+    struct evaluation e;
+    if (!evaluation_open(&e, route, each, answer.xpath))
+        fail_msg("%s", e.err.text);
+    struct buf got = {0};
+    evaluation_spell(&e, xml, false, &got);
+    bool is_error = strncmp(answer.expected, "error: ", 7) == 0;
+    if (is_error ? !strstr(buf_text(&got), answer.expected + 7)
+                 : strcmp(buf_text(&got), answer.expected) != 0)
+        fail_msg("%s on route %d gave %s, not %s", answer.xpath, route, got.data, answer.expected);
+    if (evaluation_built_no_tree(&e) != on_matcher)
+        fail_msg("%s took the wrong route", answer.xpath);
+    buf_free(&got);
+    evaluation_close(&e);
+}
+
+static void check(const char *xml, const char *each, bool on_matcher, const struct answer *answers,
+                  size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        check_one(xml, each, answers[i], XPATH_PREFER_MATCHER, on_matcher);
+        check_one(xml, each, answers[i], XPATH_ONLY_LIBXML2, false);
+    }
+}
+
+#define CHECK(xml, each, on_matcher, ...)                                                          \
+    do {                                                                                           \
+        static const struct answer answers[] = {__VA_ARGS__};                                      \
+        check(xml, each, on_matcher, answers, ARRAY_LEN(answers));                                 \
+    } while (0)
+
+static const char order[] = "<r id='7'><a k='x'>1<b>2</b></a><c>9</c><a k='y'><a><b>3</b></a>"
+                            "<b>4</b></a><div>8</div></r>";
+
+static void paths_select_in_document_order(void **state)
+{
+    (void)state;
+    CHECK(order, NULL, true, {"a", "[12|34]"}, {"a/b", "[2|4]"}, {"/r/a[2]/@k", "[y]"},
+          {"r/a", "[]"}, {"/", "[129348]"}, {".//a//b", "[2|3|4]"}, {"//a/b", "[2|3|4]"},
+          {"//b[1]", "[2|3|4]"}, {"(//b)[2]", "[3]"}, {"descendant::b[last()]", "[4]"},
+          {"//b/../..", "[129348|34]"}, {"*[2]", "[9]"}, {"a/text()", "[1]"}, {"//@*", "[7|x|y]"},
+          {"c | @id | a/b | c", "[7|2|9|4]"}, {"a[@k='y'][1]/b", "[4]"}, {"a[1][@k='y']", "[]"},
+          {"a[not(a) and b]/@k", "[x]"}, {"a/@k/../../c", "[9]"}, {"div div 2", "4"},
+          {"* * 2", "24"}, {"a[1.5]", "[]"}, {"count(../..)", "0"});
+}
+
+static void other_axes_go_to_libxml2(void **state)
+{
+    (void)state;
+    CHECK(order, NULL, false, {"c/following-sibling::*[1]/@k", "[y]"},
+          {"div/preceding-sibling::a[1]/b", "[4]"}, {"//b[.=3]/ancestor::*/@*", "[7|y]"},
+          {"count(c/preceding::*)", "2"}, {"c/following::b", "[3|4]"},
+          {"translate(a, '12', 'é')", "é"}, {"id('7')", "[]"});
+}
+
+static void comparisons_hold_for_any_node(void **state)
+{
+    (void)state;
+    CHECK("<r><n>1</n><n> 5.0 </n><n>x</n><m>5</m><e/></r>", NULL, true, {"n = 5", "true"},
+          {"n = '5'", "false"}, {"n != 1", "true"}, {"m != 5", "false"}, {"n > 5", "false"},
+          {"n >= 5", "true"}, {"1 < n", "true"}, {"1 > n", "false"}, {"n <= '1'", "true"},
+          {"none != 1", "false"}, {"e = ''", "true"}, {"e != 0", "true"}, {"n = m", "false"},
+          {"n < m", "true"}, {"n > m", "false"}, {"m != m", "false"}, {"n != n", "true"},
+          {"none = false()", "true"}, {"e > false()", "true"}, {"'a' = true()", "true"});
+}
+
+static void numbers_convert_alike(void **state)
+{
+    (void)state;
+    CHECK("<r><n>0.1</n><n>0.2</n><big>12345678901234</big></r>", NULL, true,
+          {"string(sum(n))", "0.30000000000000004"}, {"string(big)", "12345678901234"},
+          {"concat(big + 1, '')", "12345678901235"}, {"string(1e21)", "1000000000000000000000"},
+          {"string(-1.5e-7)", "-0.00000015"}, {"string(-0)", "0"}, {"1 div -0", "-Infinity"},
+          {"0 div 0", "NaN"}, {"number('+1')", "NaN"}, {"number('-')", "NaN"},
+          {"number('1e')", "NaN"}, {"number(' -.5 ')", "-0.5"}, {"-5 mod 2", "-1"},
+          {"round(-2.5)", "-2"}, {"round(0.49999999999999994)", "0"}, {"--n", "0.1"},
+          {"floor(-n)", "-1"}, {"ceiling(n)", "1"}, {"$offset + 1", "5000000001"});
+}
+
+static void names_ignore_namespaces_unless_prefixed(void **state)
+{
+    (void)state;
+    static const char xml[] = "<p:r xmlns='u' xmlns:p='v' p:i='1' i='2' xml:lang='en-GB'>"
+                              "<t>a</t><p:t>b</p:t><q:t xml:lang='de'>c</q:t><名😀>d</名😀></p:r>";
+    CHECK(xml, NULL, true, {"t", "[a|b|c]"}, {"p:t", "[b]"}, {"q:*", "[c]"}, {"/r/t[2]", "[b]"},
+          {"@i", "[1|2]"}, {"@p:i", "[1]"}, {"count(@*)", "3"}, {"@xmlns | @p | @xmlns:p", "[]"},
+          {"name()", "p:r"}, {"local-name(@*)", "i"}, {"@xml:lang", "[en-GB]"},
+          {"t[lang('EN')]", "[a|b]"}, {"lang('e')", "false"}, {"名😀", "[d]"},
+          {"namespace-uri(t)", "u"}, {"namespace-uri(@p:i)", "v"}, {"namespace-uri(@i[2])", ""});
+    CHECK(xml, NULL, false, {"t/namespace::p", "[v|v|v]"}, {"name(namespace::*[.='v'])", "p"});
+}
+
+static void text_and_cdata_are_one_node(void **state)
+{
+    (void)state;
+    CHECK("<r>a&amp;<![CDATA[<b>]]>c<!--d-->e<?f g?><h/><![CDATA[]]></r>", NULL, true,
+          {"text()", "[a&<b>c|e]"}, {"comment()", "[d]"}, {"count(node())", "5"},
+          {"processing-instruction('f')", "[g]"}, {"processing-instruction('x')", "[]"},
+          {"name(processing-instruction())", "f"}, {".", "[a&<b>ce]"});
+}
+
+static void string_functions_count_characters(void **state)
+{
+    (void)state;
+    CHECK("<r> Straße \n ÉΣ </r>", NULL, true, {"string-length()", "13"},
+          {"normalize-space()", "Straße ÉΣ"}, {"substring(., 6, 2)", "ße"},
+          {"substring('12345', 1.5, 2.6)", "234"}, {"substring('12345', -42, 1 div 0)", "12345"},
+          {"substring('12345', 0 div 0)", ""}, {"substring-before(., 'ß')", " Stra"},
+          {"substring-after('a=b=c', '=')", "b=c"}, {"substring-after('a', 'x')", ""},
+          {"contains(., '')", "true"}, {"starts-with(., 'S')", "false"},
+          {"upper-case(normalize-space())", "STRASSE ÉΣ"}, {"lower-case('ÉΣ x')", "éς x"},
+          {"lower-case(none)", ""}, {"concat($file, '\"', $key)", "caf\xEF\xBF\xBD.xml\"key"});
+}
+
+static void patterns_follow_xpath_2(void **state)
+{
+    (void)state;
+    CHECK("<r><a>É1, b2,</a><p>(</p><e>x*</e></r>", NULL, true, {"matches(a, '^\\w\\d')", "true"},
+          {"matches(a, 'é', 'i')", "true"}, {"matches(p, p, 'q')", "true"},
+          {"replace(a, '(\\w)(\\d)', '$2\\$$10$7')", "1$É0, 2$b0,"},
+          {"tokenize(a, ', *')", "[É1|b2|]"}, {"tokenize(none, ',')", "[]"},
+          {"tokenize(a, ', *')[2]", "[b2]"}, {"tokenize(a, ',') = ' b2'", "true"},
+          {"string-join(tokenize(a, '\\W+')[. != ''], '+')", "É1+b2"},
+          {"string-join(p | e)", "(x*"}, {"matches(a, p)", "error: missing closing parenthesis"},
+          {"tokenize(a, e)", "error: matches empty text"});
+}
+
+static void each_sets_the_context(void **state)
+{
+    (void)state;
+    CHECK(order, ".//b", true, {"../@k", "[x];[];[y]"}, {"/r/@id", "[7];[7];[7]"},
+          {"concat(position(), '/', last())", "1/3;2/3;3/3"}, {"count(../../*)", "4;2;4"});
+    CHECK(order, "tokenize('b a', ' ')", true, {"upper-case(.)", "B;A"}, {"/r/c", "[9];[9]"});
+    CHECK(order, "a/@k", false, {"translate(., 'x', 'z')", "z;y"}, {"ancestor::r/c", "[9];[9]"});
+}
+
+static void what_rows_share_is_found_once(void **state)
+{
+    (void)state;
+    static const char *const shared[] = {"../c", "/r/c", "parent::r/c", "ancestor::r/c"};
+    for (size_t i = 0; i < ARRAY_LEN(shared); i++) {
+        struct evaluation e;
+        assert_true(evaluation_open(&e, XPATH_PREFER_MATCHER, "a", shared[i]));
+        struct xpath_run *run = evaluation_begin(&e, order);
+        struct xpath_node element = xpath_element_node(run->xml, 0);
+        struct xpath_focus focus = {&element, 1, 1};
+        struct xpath_node *rows = xpath_evaluate(run, e.each, &focus).nodes.items;
+        struct xpath_focus first = {&rows[0], 1, 2}, second = {&rows[1], 2, 2};
+        struct xpath_nodes found = xpath_evaluate(run, e.xpath, &first).nodes;
+        assert_int_equal(found.count, 1);
+        assert_ptr_equal(found.items, xpath_evaluate(run, e.xpath, &second).nodes.items);
+        evaluation_close(&e);
+    }
+}
+
+static void only_what_a_path_reaches_is_read(void **state)
+{
+    (void)state;
+    struct evaluation e;
+    assert_true(evaluation_open(&e, XPATH_PREFER_MATCHER, NULL, "a[@k]/b"));
+    assert_int_equal(evaluation_begin(&e, order)->xml->elements[0].after, 5);
+    assert_false(xpath_engine_needs(e.engine)->offset);
+    evaluation_close(&e);
+    static const char xml[] = "<r><a>1</a><b>&#0;</b></r>";
+    check_one(xml, NULL, (struct answer){"a = 1 and b", "true"}, XPATH_PREFER_MATCHER, true);
+    check_one(xml, NULL, (struct answer){"b", "error: &#0;"}, XPATH_PREFER_MATCHER, true);
+}
+
+static void assert_refused(const char *each, const char *text, const char *cause)
+{
+    struct evaluation e;
+    if (evaluation_open(&e, XPATH_PREFER_MATCHER, each, text))
+        fail_msg("%s was accepted", text);
+    assert_int_equal(e.err.kind, ERR_USAGE);
+    assert_contains(e.err.text, cause);
+    evaluation_close(&e);
+}
+
+static void faults_are_usage_errors(void **state)
+{
+    (void)state;
+    static const struct answer faults[] = {
+        {"b[1", "XPath \"b[1\", at character 4: expected \"]\""},
+        {"é b", "at character 3"},
+        {"", "expected a path or a value"},
+        {"a/", "expected a name"},
+        {"a = 'b", "never closed"},
+        {"a\xFF", "not UTF-8"},
+        {"up::a", "unknown axis"},
+        {"a[foo()]", "unknown function foo()"},
+        {"div(1, 2)", "unknown function"},
+        {"$nope", "unknown variable $nope"},
+        {"count()", "takes 1 argument"},
+        {"true(1)", "takes 0 arguments"},
+        {"concat(a)", "2 or more"},
+        {"concat(a, b,)", "expected a path or a value"},
+        {"count('a')", "needs nodes"},
+        {"a | 1", "needs nodes"},
+        {"$key/a", "needs nodes"},
+        {"1[1]", "needs nodes"},
+        {"tokenize(a, ',')/b", "needs nodes"},
+        {"a/name()", "cannot be a step"},
+        {"matches(a, '(')", "parenthesis"},
+        {"matches(a, 'a', 'z')", "unknown flags"},
+        {"tokenize(a, '|')", "matches empty text"},
+        {"replace(a, 'a', '$')", "stray $"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(faults); i++)
+        assert_refused(NULL, faults[i].xpath, faults[i].expected);
+    assert_refused("tokenize(a, ',')", "../@id", "token");
+}
+
+static char *repeated(const char *part, size_t count, const char *end)
+{
+    struct buf text = {0};
+    while (count--)
+        buf_add_text(&text, part);
+    buf_add_text(&text, end);
+    return buf_take(&text);
+}
+
+static void depth_is_limited_but_length_is_not(void **state)
+{
+    (void)state;
+    static const char *const parts[] = {"(", "a[", "not(", "1+"};
+    for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+        char *deep = repeated(parts[i], 20000, "1");
+        assert_refused(NULL, deep, "levels deep");
+        free(deep);
+    }
+    char *wide = repeated("c = 1 or ", 2000, "c = 9");
+    check(order, NULL, true, &(struct answer){wide, "true"}, 1);
+    free(wide);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(paths_select_in_document_order),
+        cmocka_unit_test(other_axes_go_to_libxml2),
+        cmocka_unit_test(comparisons_hold_for_any_node),
+        cmocka_unit_test(numbers_convert_alike),
+        cmocka_unit_test(names_ignore_namespaces_unless_prefixed),
+        cmocka_unit_test(text_and_cdata_are_one_node),
+        cmocka_unit_test(string_functions_count_characters),
+        cmocka_unit_test(patterns_follow_xpath_2),
+        cmocka_unit_test(each_sets_the_context),
+        cmocka_unit_test(what_rows_share_is_found_once),
+        cmocka_unit_test(only_what_a_path_reaches_is_read),
+        cmocka_unit_test(faults_are_usage_errors),
+        cmocka_unit_test(depth_is_limited_but_length_is_not),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
