@@ -97,7 +97,10 @@ static void callback_value(xmlXPathParserContext *parser, int count)
     for (size_t i = expr->args.count; i--;)
         args[i] = import(run, valuePop(parser), expr->args.items[i]->type);
     struct xpath_call call = {.run = run, .expr = expr, .args = args, .count = expr->args.count};
-    answer(parser, expr->function ? expr->function->body(&call) : expr->constant);
+    if (expr->kind == EXPR_CALL)
+        answer(parser, expr->function->body(&call));
+    else
+        answer(parser, expr->kind == EXPR_FILTER ? args[0] : expr->constant);
     xpath_run_rewind(run, &mark);
 }
 

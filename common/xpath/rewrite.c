@@ -116,8 +116,10 @@ static void write_expr(const struct writer *w, const struct xpath_expr *expr)
         write_list(w, expr->args, "(", "or", ")");
         break;
     case EXPR_UNION:
-    case EXPR_FILTER:
         write_list(w, expr->args, "(", "|", ")");
+        break;
+    case EXPR_FILTER:
+        write_callback(w, XPATH_CALLBACK_VALUE, expr, expr->args);
         write_list(w, expr->predicates, "[", "][", "]");
         break;
     case EXPR_PATH:

@@ -5,8 +5,10 @@
 #include "common/base/buf.h"
 #include "common/xpath/syntax.h"
 
-#define XPATH_CALLBACK_VALUE "tagmill-value" /* (part, args...): a constant, or a call's value */
-#define XPATH_CALLBACK_NAMED "tagmill-named" /* (part): the context node passes the step's test */
+/* (part, args...): a constant, a call's value, or a filter's operand in true document order. */
+#define XPATH_CALLBACK_VALUE "tagmill-value"
+/* (part): whether the context node passes the step's test. */
+#define XPATH_CALLBACK_NAMED "tagmill-named"
 
 struct xpath_parts {
     const void **items; /* an xpath_expr or an xpath_step, as the callback says */

@@ -121,8 +121,9 @@ static void names_are_told_from_comparisons(void **state)
     };
     struct error err;
     struct table *table = table_from_spec(
-        &SPEC(.columns = "a[@k=\"b,c\"],a=1, @p:i ,n:int[]=n,p:x:text=p:x,@k='b',a!=1,last name = a + 1,"
-              "@id:int=@id,concat(a, ']'),self::a=1"),
+        &SPEC(.columns =
+                  "a[@k=\"b,c\"],a=1, @p:i ,n:int[]=n,p:x:text=p:x,@k='b',a!=1,last name = a + 1,"
+                  "@id:int=@id,concat(a, ']'),self::a=1"),
         TABLE_COLUMNS, &err);
     assert_non_null(table);
     size_t count;
@@ -161,8 +162,9 @@ static void values_take_their_types(void **state)
                 "[7 - -9223372036854775808 9223372036854775807];");
     assert_rows(SPEC(.columns = "f:float[]=f,b:bool[]=b"),
                 "<r><f>+1.5e3</f><f>-.5</f><b>True</b><b>0</b></r>", "[1500f -0.5f],[true false];");
-    assert_rows(SPEC(.columns = "count(a),a div 4,1 div 0,number(z),i:int=a*2,t:text=a+1,$offset,l[]=a>1"),
-                "<r><a>2</a></r>", "1,0.5f,-,-,4,'3',3,[true];");
+    assert_rows(
+        SPEC(.columns = "count(a),a div 4,1 div 0,number(z),i:int=a*2,t:text=a+1,$offset,l[]=a>1"),
+        "<r><a>2</a></r>", "1,0.5f,-,-,4,'3',3,[true];");
     assert_rows(SPEC(.columns = "a,l[]=a,concat(a, ' ')", .trim = true), "<r><a> x </a></r>",
                 "'x',['x'],'x';");
 }
@@ -170,7 +172,8 @@ static void values_take_their_types(void **state)
 static void what_does_not_convert_is_bad_input(void **state)
 {
     (void)state;
-    assert_says(SPEC(.columns = "n:int=."), "<r>1.0</r>", "bad: column \"n\": \"1.0\" is not an int");
+    assert_says(SPEC(.columns = "n:int=."), "<r>1.0</r>",
+                "bad: column \"n\": \"1.0\" is not an int");
     assert_says(SPEC(.columns = "n:int=."), "<r>-</r>", "is not an int");
     assert_says(SPEC(.columns = "n:int=."), "<r>9223372036854775808</r>", "does not fit");
     assert_says(SPEC(.columns = "n:int=. div 2"), "<r>1</r>", "0.5 is not an int");
@@ -192,7 +195,8 @@ static void filters_must_all_hold(void **state)
 static void counts_and_raw_records_need_no_columns(void **state)
 {
     (void)state;
-    char *raw = outcome(SPEC(.columns = "a", .where = "a"), TABLE_RAW_RECORDS, "<r><a>&amp;</a></r>");
+    char *raw =
+        outcome(SPEC(.columns = "a", .where = "a"), TABLE_RAW_RECORDS, "<r><a>&amp;</a></r>");
     assert_string_equal(raw, "'<r><a>&amp;</a></r>';");
     free(raw);
     char *count = outcome(SPEC(.each = "a"), TABLE_COUNT, "<r><a/><a/></r>");
@@ -203,11 +207,11 @@ static void counts_and_raw_records_need_no_columns(void **state)
 static void an_empty_record_keeps_what_lies_above(void **state)
 {
     (void)state;
-    assert_says(SPEC(.columns = "/r/@id,../../@id,ancestor::r/@id,.,..,n,position(),count(.)", .each = "l/a",
-                     .keep_empty = true),
+    assert_says(SPEC(.columns = "/r/@id,../../@id,ancestor::r/@id,.,..,n,position(),count(.)",
+                     .each = "l/a", .keep_empty = true),
                 "<r id='1'>x<n/></r>", "'1','1','1',-,-,-,1,0;");
-    assert_says(SPEC(.columns = "/r/@id,.", .each = "tokenize(@t, ',')", .keep_empty = true), "<r id='1'/>",
-                "'1',-;");
+    assert_says(SPEC(.columns = "/r/@id,.", .each = "tokenize(@t, ',')", .keep_empty = true),
+                "<r id='1'/>", "'1',-;");
 }
 
 static void groups_are_columns(void **state)
@@ -227,7 +231,8 @@ static void warnings_suggest_a_fix(void **state)
     assert_says(SPEC(.columns = "titel"), xml, "did you mean x/Title?");
     assert_says(SPEC(.columns = "name", .each = "x"), xml, "did you mean /food/name?");
     assert_says(SPEC(.columns = "l[]=other"), xml, "column \"l\" never matched; check");
-    assert_says(SPEC(.columns = "n=t"), xml, "'1'; warning: column \"n\" had several matches in 1 row,");
+    assert_says(SPEC(.columns = "n=t"), xml,
+                "'1'; warning: column \"n\" had several matches in 1 row,");
     assert_says(SPEC(.columns = "n=t"), xml, "-c 'n[]=t'");
     assert_says(SPEC(.columns = "a", .each = "y"), xml, "--each \"y\" never matched");
 }

@@ -110,6 +110,13 @@ static void text_and_cdata_are_one_node(void **state)
           {"name(processing-instruction())", "f"}, {".", "[a&<b>ce]"});
 }
 
+static void text_comes_after_all_of_the_element_before_it(void **state)
+{
+    (void)state;
+    CHECK("<r><a><b/><c>1</c></a>2</r>", NULL, true, {"(.//node())[last()]", "[2]"},
+          {"(text() | a/c)[1]", "[1]"}, {"string(text() | a/c)", "1"});
+}
+
 static void string_functions_count_characters(void **state)
 {
     (void)state;
@@ -253,6 +260,7 @@ int main(void)
         cmocka_unit_test(numbers_convert_alike),
         cmocka_unit_test(names_ignore_namespaces_unless_prefixed),
         cmocka_unit_test(text_and_cdata_are_one_node),
+        cmocka_unit_test(text_comes_after_all_of_the_element_before_it),
         cmocka_unit_test(string_functions_count_characters),
         cmocka_unit_test(patterns_follow_xpath_2),
         cmocka_unit_test(each_sets_the_context),
