@@ -30,8 +30,9 @@ static void fill_from_groups(struct table *table)
 {
     for (size_t i = 0; i < table->count; i++) {
         struct slice text = regex_group(table->regex, table->first_group + i);
-        table->row[i] = (struct value){text.data ? VALUE_TEXT : VALUE_NULL,
-                                       .text = table->trim ? slice_trim(text) : text};
+        if (text.data && table->trim)
+            text = slice_trim(text);
+        table->row[i] = (struct value){text.data ? VALUE_TEXT : VALUE_NULL, .text = text};
     }
 }
 

@@ -132,7 +132,7 @@ static int add_memos(const struct pass *pass, struct xpath_expr *expr)
 static const struct xpath_reach *index_all(struct xpath_plan *plan, const struct xpath_reach *at)
 {
     if (at)
-        (at->filter ? at->filter : plan->record.filter)->keeps_all = true;
+        (at == &plan->document ? &plan->record : at)->filter->keeps_all = true;
     return NULL;
 }
 
@@ -147,7 +147,7 @@ static const struct xpath_reach *reach_below(struct xpath_plan *plan, const stru
 static bool is_deep(const struct xpath_reach *at)
 {
     size_t depth = 0;
-    for (; at->filter; at = at->parent)
+    for (; at->parent != at; at = at->parent)
         depth++;
     return depth > XPATH_MAX_DEPTH;
 }
@@ -160,8 +160,8 @@ static const struct xpath_reach *reach_step(struct xpath_plan *plan, const struc
     if (!at || step->axis == AXIS_SELF)
         return at;
     if (step->axis == AXIS_ATTRIBUTE)
-        return reach_below(plan, at, at->filter);
-    if (step->axis == AXIS_CHILD && !at->filter)
+        return at == &plan->document ? at : reach_below(plan, at, at->filter);
+    if (step->axis == AXIS_CHILD && at == &plan->document)
         return &plan->record;
     if (step->axis != AXIS_CHILD || step->test > TEST_FULL_NAME || is_deep(at))
         return index_all(plan, at);

@@ -172,17 +172,22 @@ static void values_take_their_types(void **state)
 static void what_does_not_convert_is_bad_input(void **state)
 {
     (void)state;
-    assert_says(SPEC(.columns = "n:int=."), "<r>1.0</r>",
-                "bad: column \"n\": \"1.0\" is not an int");
-    assert_says(SPEC(.columns = "n:int=."), "<r>-</r>", "is not an int");
-    assert_says(SPEC(.columns = "n:int=."), "<r>9223372036854775808</r>", "does not fit");
-    assert_says(SPEC(.columns = "n:int=. div 2"), "<r>1</r>", "0.5 is not an int");
-    assert_says(SPEC(.columns = "n:float=."), "<r>1e999</r>", "too large");
-    assert_says(SPEC(.columns = "n:float=."), "<r>NaN</r>", "is not a float");
-    assert_says(SPEC(.columns = "n:float=."), "<r>0x10</r>", "is not a float");
-    assert_says(SPEC(.columns = "n:float=."), "<r>+-1</r>", "is not a float");
-    assert_says(SPEC(.columns = "n:bool=."), "<r>yes</r>", "is not a bool");
-    assert_says(SPEC(.columns = "$record"), "<r>\xFF</r>", "bad: column \"$record\"");
+    static const struct {
+        const char *column, *xml, *says;
+    } cases[] = {
+        {"n:int=.", "<r>1.0</r>", "bad: column \"n\": \"1.0\" is not an int"},
+        {"n:int=.", "<r>-</r>", "is not an int"},
+        {"n:int=.", "<r>9223372036854775808</r>", "does not fit"},
+        {"n:int=. div 2", "<r>1</r>", "0.5 is not an int"},
+        {"n:float=.", "<r>1e999</r>", "too large"},
+        {"n:float=.", "<r>NaN</r>", "is not a float"},
+        {"n:float=.", "<r>0x10</r>", "is not a float"},
+        {"n:float=.", "<r>+-1</r>", "is not a float"},
+        {"n:bool=.", "<r>yes</r>", "is not a bool"},
+        {"$record", "<r>\xFF</r>", "bad: column \"$record\""},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+        assert_says(SPEC(.columns = cases[i].column), cases[i].xml, cases[i].says);
 }
 
 static void filters_must_all_hold(void **state)
