@@ -200,4 +200,62 @@
     <value>localhost:9001</value>
     <description>The host and port of the JobTracker (-jt).</description>
   </property>
+  <property>
+    <name>mapred.job.tracker.http.address</name>
+    <value>localhost:50030</value>
+    <description>Where the JobTracker serves its pages. Whoever can reach them can read
+      them.</description>
+  </property>
+  <property>
+    <name>mapred.task.tracker.http.address</name>
+    <value>localhost:50060</value>
+    <description>Where a TaskTracker serves its pages. Port 0 picks a free one.</description>
+  </property>
+  <property>
+    <name>mapred.system.dir</name>
+    <value>${hadoop.tmp.dir}/mapred/system</value>
+    <description>The JobTracker's state directory, on a local disk.</description>
+  </property>
+  <property>
+    <name>mapred.local.dir</name>
+    <value>${hadoop.tmp.dir}/mapred/local</value>
+    <description>A TaskTracker's scratch directories, joined by commas. Tasks run in the first that
+      can be used.</description>
+  </property>
+  <property>
+    <name>tagmill.secret.file</name>
+    <value>${hadoop.tmp.dir}/secret.key</value>
+    <description>The cluster's key, which the JobTracker makes when it first starts. Whoever holds
+      it can run jobs as the daemons' user.</description>
+  </property>
+  <property>
+    <name>mapred.tasktracker.map.tasks.maximum</name>
+    <value/>
+    <description>The map tasks that a TaskTracker runs at once. With none, one for each
+      core.</description>
+  </property>
+  <property>
+    <name>mapred.tasktracker.expiry.interval</name>
+    <value>10000</value>
+    <description>The milliseconds of silence after which a TaskTracker is lost, and its attempts run
+      elsewhere.</description>
+  </property>
+  <property>
+    <name>tagmill.daemon.ready.file</name>
+    <value/>
+    <description>A file to which a daemon writes its name and the address of its pages, a line each,
+      once it listens.</description>
+  </property>
+  <property>
+    <name>tagmill.client.reconnect.timeout</name>
+    <value>60000</value>
+    <description>The milliseconds for which a client waits for a JobTracker that it has
+      lost.</description>
+  </property>
+  <property>
+    <name>tagmill.submit.detach</name>
+    <value>false</value>
+    <description>Whether "tagmill submit" prints the job's id and returns, instead of waiting
+      (--detach).</description>
+  </property>
 </configuration>

@@ -1,0 +1,53 @@
+/* tagmill jobtracker and tagmill tasktracker, and the command that the latter's children run. */
+#include "client/command.h"
+#include "jobtracker/daemon.h"
+#include "tasktracker/child.h"
+#include "tasktracker/daemon.h"
+
+static int serve(const struct invocation *call, int (*run)(const struct conf *, struct error *),
+                 struct error *err)
+{
+    struct conf *conf = invocation_conf(call, NULL, err);
+    int rc = conf ? run(conf, err) : -1;
+    conf_free(conf);
+    return rc;
+}
+
+static int jobtracker_main(const struct invocation *call, struct error *err)
+{
+    return serve(call, jobtracker_run, err);
+}
+
+static int tasktracker_main(const struct invocation *call, struct error *err)
+{
+    return serve(call, tasktracker_run, err);
+}
+
+static int child_main(const struct invocation *call, struct error *err)
+{
+    (void)call;
+    return child_run(err);
+}
+
+const struct command command_jobtracker = {
+    .name = "jobtracker",
+    .summary = "the daemon that schedules the cluster's jobs, in the foreground",
+    .usage = "[OPTIONS]",
+    .syntax = SYNTAX_OPTIONS,
+    .run = jobtracker_main,
+};
+
+const struct command command_tasktracker = {
+    .name = "tasktracker",
+    .summary = "the daemon that runs tasks, in the foreground",
+    .usage = "[OPTIONS]",
+    .syntax = SYNTAX_OPTIONS,
+    .run = tasktracker_main,
+};
+
+const struct command command_task_child = {
+    .name = CHILD_COMMAND,
+    .usage = "",
+    .syntax = SYNTAX_OPTIONS,
+    .run = child_main,
+};

@@ -1,0 +1,20 @@
+/* follow.h - waits for a job on the cluster, and shows how it goes on standard error. */
+#pragma once
+
+#include "client/connection.h"
+#include "client/progress.h"
+
+/* Returns 0 if the job succeeded, else -1 with the job's error. */
+MUST_CHECK int follow_job(struct connection *connection, const char *id, struct progress *progress,
+                          struct error *err);
+
+static inline bool job_has_ended(const Pb__JobStatus *job)
+{
+    return job->state != PB__JOB_STATE__JOB_PREP && job->state != PB__JOB_STATE__JOB_RUNNING;
+}
+
+/* A job that has no reduces has done them once it has succeeded. */
+static inline double job_reduce_progress(const Pb__JobStatus *job)
+{
+    return job->state == PB__JOB_STATE__JOB_SUCCEEDED;
+}

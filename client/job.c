@@ -1,0 +1,199 @@
+/* tagmill job: the commands of `hadoop job`, with its output and its exit statuses. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "client/command.h"
+#include "client/follow.h"
+#include "client/job_print.h"
+#include "client/submission.h"
+
+enum { EXIT_HADOOP_FAILURE = 255 };
+
+struct request {
+    const struct invocation *call;
+    char **arguments;
+    size_t argument_count;
+    struct conf *conf; /* this and the connection are set unless the action needs nothing */
+    struct connection *connection;
+    const Pb__JobView *view; /* set if it needs the job; valid until the next answer */
+};
+
+static int submit_file(struct request *request, struct error *err)
+{
+    struct job *job = submission_job(request->call, request->arguments[0], err);
+    struct id_text id;
+    request->connection = job ? submission_send(job, &id, err) : NULL;
+    job_free(job);
+    if (!request->connection)
+        return -1;
+    printf("Created job %s\n", id.text);
+    return 0;
+}
+
+static int show_status(struct request *request, struct error *err)
+{
+    (void)err;
+    job_print_status(request->view);
+    return 0;
+}
+
+static int show_counter(struct request *request, struct error *err)
+{
+    (void)err;
+    struct tally tally = {0};
+    tally_add_message(&tally, request->view->job->tally);
+    printf("%" PRId64 "\n", tally_get(&tally, request->arguments[1], request->arguments[2]));
+    tally_free(&tally);
+    return 0;
+}
+
+/* Returns once the job has ended, so that its output's place is free again. */
+static int kill_job(struct request *request, struct error *err)
+{
+    struct connection *connection = request->connection;
+    char *id = request->arguments[0];
+    connection_ask(connection, TO_JOBTRACKER(KILL_JOB, .kill_job = id));
+    const Pb__JobView *view = answer_job(connection_answer(connection, err), err);
+    connection_ask(connection, TO_JOBTRACKER(WATCH_JOB, .watch_job = id));
+    while (view && !job_has_ended(view->job))
+        view = answer_job(connection_answer(connection, err), err);
+    if (!view)
+        return -1;
+    if (view->job->state != PB__JOB_STATE__JOB_KILLED)
+        warning_report(view->job->failure ? "the job had already failed"
+                                          : "the job had already succeeded");
+    printf("Killed job %s\n", id);
+    return 0;
+}
+
+static int wait_for_job(struct request *request, struct error *err)
+{
+    struct progress progress;
+    struct job on_cluster = {.conf = request->conf, .output_kind = OUTPUT_DIRECTORY};
+    if (progress_start(&progress, &on_cluster, err) < 0 ||
+        follow_job(request->connection, request->arguments[0], &progress, err) < 0)
+        return error_report(err);
+    return 0;
+}
+
+static const Pb__JobTrackerView *overview(struct request *request, uint32_t finished_limit,
+                                          struct error *err)
+{
+    connection_ask(request->connection, TO_JOBTRACKER(OVERVIEW, .overview = finished_limit));
+    const Pb__ToClient *answer = connection_answer(request->connection, err);
+    if (answer && answer->body_case == PB__TO_CLIENT__BODY_OVERVIEW)
+        return answer->overview;
+    if (answer)
+        error_set(err, ERR_SYSTEM, "the JobTracker's answer does not fit the question");
+    return NULL;
+}
+
+static int list_jobs(struct request *request, struct error *err)
+{
+    bool all = request->argument_count > 0;
+    if (all && strcmp(request->arguments[0], "all") != 0)
+        return error_set(err, ERR_USAGE, "usage: tagmill job -list [all]");
+    const Pb__JobTrackerView *view = overview(request, all ? UINT32_MAX : 0, err);
+    if (view)
+        job_print_list(view, all);
+    return view ? 0 : -1;
+}
+
+static int list_trackers(struct request *request, struct error *err)
+{
+    const Pb__JobTrackerView *view = overview(request, 0, err);
+    for (size_t i = 0; view && i < view->cluster->n_trackers; i++)
+        puts(view->cluster->trackers[i]->name);
+    return view ? 0 : -1;
+}
+
+enum needs { NEEDS_NOTHING, NEEDS_CONNECTION, NEEDS_JOB };
+
+static const struct action {
+    const char *name, *usage;
+    size_t fewest_arguments, most_arguments;
+    enum needs needs; /* the job is the one that the first argument names */
+    int (*run)(struct request *request, struct error *err);
+} actions[] = {
+    {"-submit", "FILE", 1, 1, NEEDS_NOTHING, submit_file},
+    {"-status", "ID", 1, 1, NEEDS_JOB, show_status},
+    {"-counter", "ID GROUP NAME", 3, 3, NEEDS_JOB, show_counter},
+    {"-kill", "ID", 1, 1, NEEDS_JOB, kill_job},
+    {"-wait", "ID", 1, 1, NEEDS_JOB, wait_for_job},
+    {"-list", "[all]", 0, 1, NEEDS_CONNECTION, list_jobs},
+    {"-list-active-trackers", "", 0, 0, NEEDS_CONNECTION, list_trackers},
+};
+
+static const struct action *find_action(const struct invocation *call, struct error *err)
+{
+    for (size_t i = 0; call->word_count && i < ARRAY_LEN(actions); i++) {
+        const struct action *action = &actions[i];
+        size_t count = call->word_count - 1;
+        if (strcmp(call->words[0], action->name) != 0)
+            continue;
+        if (count >= action->fewest_arguments && count <= action->most_arguments)
+            return action;
+        error_set(err, ERR_USAGE, "usage: tagmill job %s %s", action->name, action->usage);
+        return NULL;
+    }
+    error_set(err, ERR_USAGE, "usage: tagmill job ACTION");
+    error_hint(err, "The actions are:\n%s", call->command->details);
+    return NULL;
+}
+
+static int fetch_job(struct request *request, struct error *err)
+{
+    connection_ask(request->connection, TO_JOBTRACKER(SHOW_JOB, .show_job = request->arguments[0]));
+    const Pb__ToClient *answer = connection_answer(request->connection, err);
+    if (answer && answer->body_case == PB__TO_CLIENT__BODY_UNKNOWN_JOB) {
+        printf("Could not find job %s\n", request->arguments[0]);
+        return EXIT_HADOOP_FAILURE;
+    }
+    request->view = answer_job(answer, err);
+    return request->view ? 0 : -1;
+}
+
+static int perform(const struct action *action, struct request *request, struct error *err)
+{
+    if (action->needs != NEEDS_NOTHING) {
+        request->conf = invocation_conf(request->call, NULL, err);
+        request->connection = request->conf ? connection_open(request->conf, err) : NULL;
+        if (!request->connection)
+            return -1;
+    }
+    int status = action->needs == NEEDS_JOB ? fetch_job(request, err) : 0;
+    return status ? status : action->run(request, err);
+}
+
+static int job_main(const struct invocation *call, struct error *err)
+{
+    const struct action *action = find_action(call, err);
+    struct request request = {.call = call};
+    int status = -1;
+    if (action) {
+        request.arguments = call->words + 1;
+        request.argument_count = call->word_count - 1;
+        status = perform(action, &request, err);
+    }
+    connection_close(request.connection);
+    conf_free(request.conf);
+    if (status >= 0)
+        return status;
+    error_report(err);
+    return EXIT_HADOOP_FAILURE;
+}
+
+const struct command command_job = {
+    .name = "job",
+    .summary = "submit, watch, list or kill jobs, as `hadoop job` does",
+    .usage = "ACTION",
+    .details = "  -submit FILE            submit the job in a configuration file, and do not wait\n"
+               "  -status ID              its progress, failure and counters\n"
+               "  -counter ID GROUP NAME  the value of one counter\n"
+               "  -kill ID                end it, and remove what it has written\n"
+               "  -wait ID                wait for it, and exit as submit does\n"
+               "  -list [all]             the jobs that are not finished, or all\n"
+               "  -list-active-trackers   the TaskTrackers that have joined\n",
+    .syntax = SYNTAX_WORDS,
+    .run = job_main,
+};

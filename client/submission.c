@@ -1,0 +1,87 @@
+#include "client/submission.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/base/message.h"
+#include "common/rpc/secret.h"
+#include "jobtracker/core/planner.h"
+#include "jobtracker/core/sched.h"
+
+enum { TOKEN_BYTES = 16 };
+
+struct job *submission_job(const struct invocation *call, const char *job_file, struct error *err)
+{
+    struct conf *conf = invocation_conf(call, job_file, err);
+    if (!conf)
+        return NULL;
+    const struct passwd *user = getpwuid(geteuid());
+    if (user)
+        conf_set(conf, "user.name", user->pw_name);
+    return job_new(conf, err);
+}
+
+static int check_options(const struct job *job, struct error *err)
+{
+    if (job->output_kind == OUTPUT_STDOUT) {
+        error_set(err, ERR_USAGE, "a job on the cluster needs an output");
+        return error_hint(err,
+                          "Add -o DIR or -o FILE.csv (mapred.output.dir), or use \"tagmill run\" "
+                          "to print the rows.");
+    }
+    struct sched_job_spec spec = {0};
+    return sched_job_spec_read(&spec, job->conf, err);
+}
+
+static int check_inputs(const Pb__Plan *plan, struct error *err)
+{
+    for (size_t i = 0; i < plan->n_inputs; i++) {
+        if (plan->inputs[i]->is_stream) {
+            error_set(err, ERR_USAGE, "the cluster cannot read standard input or a pipe (\"%s\")",
+                      plan->inputs[i]->name);
+            return error_hint(err,
+                              "Save it to a file that every host can see, or use \"tagmill run\".");
+        }
+    }
+    return 0;
+}
+
+static int hand_over(struct connection *connection, const struct job *job, Pb__Plan *plan,
+                     struct id_text *id, struct error *err)
+{
+    char token[2 * TOKEN_BYTES + 1];
+    if (secret_random_hex(token, TOKEN_BYTES, err) < 0 || output_prepare(job, plan, err) < 0)
+        return -1;
+    Pb__Submit submit = PB__SUBMIT__INIT;
+    submit.token = token;
+    submit.plan = plan;
+    connection_ask(connection, TO_JOBTRACKER(SUBMIT, .submit = &submit));
+    const Pb__ToClient *answer = connection_answer(connection, err);
+    const Pb__JobView *view = answer_job(answer, err);
+    if (view) {
+        snprintf(id->text, sizeof id->text, "%s", view->job->id);
+        return 0;
+    }
+    /* Without an answer the job may be stored, and would need its staging directory. */
+    struct error trouble;
+    if (answer && output_abandon(plan, &trouble) < 0)
+        warning_report(trouble.text);
+    return -1;
+}
+
+struct connection *submission_send(const struct job *job, struct id_text *id, struct error *err)
+{
+    /* Each task's rows are compressed apart, so such a file equals that of `run` only if it is cut
+     * in the same places. */
+    bool cut_like_a_stream = job->output_kind == OUTPUT_FILE && job->compression;
+    Pb__Plan *plan = check_options(job, err) < 0 ? NULL : planner_plan(job, cut_like_a_stream, err);
+    struct connection *connection =
+        plan && check_inputs(plan, err) == 0 ? connection_open(job->conf, err) : NULL;
+    if (connection && hand_over(connection, job, plan, id, err) < 0) {
+        connection_close(connection);
+        connection = NULL;
+    }
+    message_free(plan);
+    return connection;
+}

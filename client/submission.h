@@ -1,0 +1,13 @@
+/* submission.h - plans a job where the user is, and hands it to the JobTracker. */
+#pragma once
+
+#include "client/command.h"
+#include "client/connection.h"
+#include "common/job/ids.h"
+#include "common/job/job.h"
+
+/* The job of a command line, and of job_file unless that is NULL, in the name of this user. */
+struct job *submission_job(const struct invocation *call, const char *job_file, struct error *err);
+/* Returns the connection, for the caller to close, once the JobTracker has stored the job. A job
+ * that is refused, or finds no JobTracker, leaves nothing behind. */
+struct connection *submission_send(const struct job *job, struct id_text *id, struct error *err);

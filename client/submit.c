@@ -1,0 +1,52 @@
+/* tagmill submit: runs a job on the cluster. */
+#include <stdio.h>
+
+#include "client/command.h"
+#include "client/follow.h"
+#include "client/submission.h"
+
+static int submit_job(const struct job *job, struct error *err)
+{
+    bool detach;
+    struct progress progress;
+    if (conf_get_bool(job->conf, "tagmill.submit.detach", &detach, err) < 0 ||
+        progress_start(&progress, job, err) < 0)
+        return -1;
+    struct id_text id;
+    struct connection *connection = submission_send(job, &id, err);
+    if (!connection)
+        return -1;
+    if (detach)
+        puts(id.text);
+    int rc = detach ? 0 : follow_job(connection, id.text, &progress, err);
+    connection_close(connection);
+    return rc;
+}
+
+static int submit_main(const struct invocation *call, struct error *err)
+{
+    struct job *job = submission_job(call, NULL, err);
+    int rc = job ? submit_job(job, err) : -1;
+    job_free(job);
+    return rc;
+}
+
+static const struct command_option options[] = {
+    {.name = "--detach",
+     .property = "tagmill.submit.detach",
+     .help = "print the job's id and return"},
+    {0},
+};
+
+const struct command command_submit = {
+    .name = "submit",
+    .summary = "run a job on the cluster",
+    .usage = "[OPTIONS] INPUT... -o OUTPUT",
+    .details = "Every host must see the inputs and the output's directory under the same paths.\n"
+               "Ctrl-C leaves the job running; \"tagmill job -kill ID\" ends it.\n"
+               "\n"
+               "  tagmill submit dump.xml -t page -c id,title -o pages\n",
+    .syntax = SYNTAX_JOB,
+    .options = options,
+    .run = submit_main,
+};

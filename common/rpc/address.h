@@ -1,0 +1,32 @@
+/* address.h - "host:port" or "[v6]:port", and the TCP sockets made from it. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/socket.h>
+
+#include "common/conf/conf.h"
+
+struct address {
+    char host[256];
+    uint16_t port;
+};
+
+struct address_text {
+    char text[272];
+};
+
+MUST_CHECK int address_from_conf(const struct conf *conf, const char *property, struct address *out,
+                                 struct error *err);
+struct address_text address_text(const struct address *address);
+/* How others reach a listener: the host's name takes the place of a wildcard. */
+struct address address_public(const struct address *address);
+/* The numeric form of a socket's address. */
+struct address address_of_socket(const struct sockaddr *socket_address, socklen_t len);
+
+/* Both return a socket that does not block and is closed on exec, or -1. Looking up a name blocks.
+ * A name with several addresses means its first of IPv4, if it has one, at both ends. */
+
+/* Fills in the port if it was 0. */
+MUST_CHECK int address_listen(struct address *address, struct error *err);
+/* The connection is made, or has failed, once the socket is writable. */
+MUST_CHECK int address_connect(const struct address *address, struct error *err);

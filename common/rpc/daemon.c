@@ -1,0 +1,61 @@
+#include "common/rpc/daemon.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/base/files.h"
+#include "common/base/log.h"
+
+char *daemon_absolute(const char *path, struct error *err)
+{
+    if (path[0] == '/')
+        return xstrdup(path);
+    char *here = getcwd(NULL, 0);
+    if (!here) {
+        error_errno(err, "could not find the working directory");
+        return NULL;
+    }
+    char *absolute = xasprintf("%s/%s", here, path);
+    free(here);
+    return absolute;
+}
+
+char *daemon_path(const struct conf *conf, const char *property, struct error *err)
+{
+    const char *path = conf_get(conf, property);
+    if (path)
+        return daemon_absolute(path, err);
+    error_set(err, ERR_USAGE, "%s is not set", property);
+    return NULL;
+}
+
+int daemon_lock_dir(const char *dir, int *fd, struct error *err)
+{
+    if (files_make_dirs(dir, 0700, err) < 0)
+        return -1;
+    *fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*fd < 0)
+        return error_errno(err, "could not open \"%s\"", dir);
+    if (flock(*fd, LOCK_EX | LOCK_NB) == 0)
+        return 1;
+    int rc = errno == EWOULDBLOCK ? 0 : error_errno(err, "could not lock \"%s\"", dir);
+    close(*fd);
+    *fd = -1;
+    return rc;
+}
+
+int daemon_announce(const struct conf *conf, const char *name, const char *url, struct error *err)
+{
+    log_info("tagmill " TAGMILL_VERSION " is up as %s, with pages at %s", name, url);
+    const char *path = conf_get(conf, "tagmill.daemon.ready.file");
+    if (!path)
+        return 0;
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return error_errno(err, "could not create \"%s\"", path);
+    bool written = fprintf(file, "%s\n%s\n", name, url) > 0;
+    return fclose(file) == 0 && written ? 0 : error_errno(err, "could not write \"%s\"", path);
+}

@@ -1,0 +1,83 @@
+#include "common/rpc/loop.h"
+
+#include <signal.h>
+
+void loop_must(int rc)
+{
+    if (rc < 0)
+        must_alloc(NULL);
+}
+
+void loop_init(struct loop *loop)
+{
+    *loop = (struct loop){.base = must_alloc(event_base_new())};
+}
+
+static void on_stop_signal(evutil_socket_t number, short what, void *owner)
+{
+    (void)number, (void)what;
+    ((struct loop *)owner)->stopping = true;
+}
+
+void loop_catch_stop_signals(struct loop *loop)
+{
+    signal(SIGPIPE, SIG_IGN);
+    static const int numbers[ARRAY_LEN(loop->signals)] = {SIGTERM, SIGINT};
+    for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+        loop->signals[i] = must_alloc(evsignal_new(loop->base, numbers[i], on_stop_signal, loop));
+        loop_must(event_add(loop->signals[i], NULL));
+    }
+}
+
+void loop_turn(struct loop *loop)
+{
+    loop_must(event_base_loop(loop->base, EVLOOP_ONCE));
+}
+
+void loop_destroy(struct loop *loop)
+{
+    for (size_t i = 0; i < ARRAY_LEN(loop->signals); i++)
+        if (loop->signals[i])
+            event_free(loop->signals[i]);
+    /* libevent finishes freeing a connection in a callback. */
+    loop_must(event_base_loop(loop->base, EVLOOP_NONBLOCK));
+    event_base_free(loop->base);
+}
+
+struct timer {
+    struct event *event;
+    void (*expired)(void *owner);
+    void *owner;
+};
+
+static void on_timeout(evutil_socket_t fd, short what, void *owner)
+{
+    (void)fd, (void)what;
+    struct timer *timer = owner;
+    timer->expired(timer->owner);
+}
+
+struct timer *timer_new(struct event_base *base, void (*expired)(void *owner), void *owner)
+{
+    struct timer *timer = xmalloc(sizeof *timer);
+    *timer = (struct timer){must_alloc(evtimer_new(base, on_timeout, timer)), expired, owner};
+    return timer;
+}
+
+void timer_start(struct timer *timer, uint64_t delay_ms)
+{
+    struct timeval delay = {(time_t)(delay_ms / 1000), (suseconds_t)(delay_ms % 1000 * 1000)};
+    loop_must(evtimer_add(timer->event, &delay));
+}
+
+void timer_stop(struct timer *timer)
+{
+    loop_must(evtimer_del(timer->event));
+}
+
+void timer_free(struct timer *timer)
+{
+    if (timer)
+        event_free(timer->event);
+    free(timer);
+}

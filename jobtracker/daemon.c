@@ -1,0 +1,158 @@
+#include "jobtracker/daemon.h"
+
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/rpc/daemon.h"
+#include "common/rpc/listener.h"
+#include "common/rpc/secret.h"
+#include "jobtracker/state.h"
+#include "web/jobtracker_pages.h"
+
+enum { TICK_MS = 250, LONGEST_HEARTBEAT_MS = 250, HEARTBEATS_TO_EXPIRY = 4 };
+
+struct daemon {
+    struct jobtracker jt;
+    struct listener *listener;
+    struct jobtracker_source source;
+    struct web_server *web;
+    struct timer *tick;
+};
+
+uint64_t jobtracker_now(struct jobtracker *jt)
+{
+    uint64_t now = jt->start_time + (clock_steady_ms() - jt->start_steady);
+    sched_set_time(jt->sched, now);
+    return now;
+}
+
+static void on_tick(void *owner)
+{
+    struct daemon *daemon = owner;
+    jobtracker_now(&daemon->jt);
+    sched_tick(daemon->jt.sched);
+    clients_note_progress(&daemon->jt);
+    timer_start(daemon->tick, TICK_MS);
+}
+
+static int start_scheduler(struct jobtracker *jt, const struct conf *conf, struct error *err)
+{
+    int64_t expiry;
+    if (conf_get_int(conf, "mapred.tasktracker.expiry.interval", 100, INT64_MAX / 2, &expiry, err) <
+        0)
+        return -1;
+    jt->heartbeat_ms = (uint32_t)MIN(expiry / HEARTBEATS_TO_EXPIRY, LONGEST_HEARTBEAT_MS);
+    jt->sched = sched_new(
+        &(struct sched_options){.fold = context_fold, .tracker_expiry_ms = (uint64_t)expiry});
+    jt->chores = chores_new(jt->loop.base, err);
+    return jt->chores ? 0 : -1;
+}
+
+static int open_store(struct jobtracker *jt, const struct conf *conf, struct error *err)
+{
+    char *dir = daemon_path(conf, "mapred.system.dir", err);
+    jt->store = dir ? store_open(dir, err) : NULL;
+    free(dir);
+    return jt->store ? 0 : -1;
+}
+
+static int load_key(struct jobtracker *jt, const struct conf *conf, struct error *err)
+{
+    char *path = daemon_path(conf, "tagmill.secret.file", err);
+    if (path && secret_ensure(path, err) == 0)
+        jt->tls = tls_new(path, err);
+    free(path);
+    return jt->tls ? 0 : -1;
+}
+
+static Pb__JobTrackerView *page_overview(void *owner, uint32_t finished_limit)
+{
+    return views_overview(owner, finished_limit);
+}
+
+static Pb__JobView *page_job(void *owner, struct job_id id, uint32_t attempt_limit)
+{
+    return views_job(owner, id, attempt_limit);
+}
+
+static int start_listening(struct daemon *daemon, const struct conf *conf, struct error *err)
+{
+    struct jobtracker *jt = &daemon->jt;
+    if (address_from_conf(conf, "mapred.job.tracker", &jt->address, err) < 0 ||
+        address_from_conf(conf, "mapred.job.tracker.http.address", &jt->http_address, err) < 0)
+        return -1;
+    daemon->listener = listener_new(jt->loop.base, &jt->address, peers_accept, jt, err);
+    if (!daemon->listener)
+        return error_hint(err, "Stop what uses that address, or change mapred.job.tracker.");
+    daemon->source = (struct jobtracker_source){jt, page_overview, page_job};
+    daemon->web =
+        web_server_new(jt->loop.base, &jt->http_address, jobtracker_routes, &daemon->source, err);
+    if (!daemon->web)
+        return error_hint(err, "Stop what uses it, or change mapred.job.tracker.http.address.");
+    jt->http_address = address_public(&jt->http_address);
+    return 0;
+}
+
+static int end_turn(struct jobtracker *jt, struct error *err)
+{
+    jobtracker_now(jt);
+    jobs_settle(jt);
+    clients_tell_news(jt);
+    if (store_commit(jt->store, err) < 0)
+        return -1;
+    peers_flush(jt);
+    chores_start(jt->chores);
+    return 0;
+}
+
+static int start(struct daemon *daemon, const struct conf *conf, struct error *err)
+{
+    struct jobtracker *jt = &daemon->jt;
+    if (start_scheduler(jt, conf, err) < 0 || open_store(jt, conf, err) < 0 ||
+        load_key(jt, conf, err) < 0 || start_listening(daemon, conf, err) < 0)
+        return -1;
+    jobs_recover(jt);
+    timer_start(daemon->tick, TICK_MS);
+    if (end_turn(jt, err) < 0)
+        return -1;
+    return daemon_announce(conf, address_text(&jt->address).text,
+                           web_url(&jt->http_address, "jobtracker.jsp").text, err);
+}
+
+static void stop(struct daemon *daemon)
+{
+    struct jobtracker *jt = &daemon->jt;
+    web_server_free(daemon->web);
+    listener_free(daemon->listener);
+    timer_free(daemon->tick);
+    /* What the last chores achieve is not committed: the next start repeats them. */
+    chores_free(jt->chores);
+    for (struct peer *peer = LIST_FIRST(&jt->peers), *next; peer; peer = next) {
+        next = LIST_NEXT(peer, link);
+        peer_free(peer);
+    }
+    sched_free(jt->sched);
+    jobs_free(jt);
+    store_close(jt->store);
+    loop_destroy(&jt->loop);
+    tls_free(jt->tls);
+}
+
+int jobtracker_run(const struct conf *conf, struct error *err)
+{
+    struct daemon daemon = {
+        .jt = {.start_time = clock_wall_ms(), .start_steady = clock_steady_ms()}};
+    struct jobtracker *jt = &daemon.jt;
+    TAILQ_INIT(&jt->jobs);
+    loop_init(&jt->loop);
+    loop_catch_stop_signals(&jt->loop);
+    daemon.tick = timer_new(jt->loop.base, on_tick, &daemon);
+    int rc = start(&daemon, conf, err);
+    while (rc == 0 && !jt->loop.stopping) {
+        loop_turn(&jt->loop);
+        rc = end_turn(jt, err);
+    }
+    if (rc == 0)
+        log_info("stopping");
+    stop(&daemon);
+    return rc;
+}

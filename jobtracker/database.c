@@ -1,0 +1,152 @@
+#include "jobtracker/database.h"
+
+#include <stdarg.h>
+
+enum { BUSY_WAIT_MS = 5000 };
+
+static void fail(struct database *db, const char *cause)
+{
+    if (!db->failed)
+        error_set(&db->failure, ERR_SYSTEM, "could not use the database \"%s\": %s", db->path,
+                  cause);
+    db->failed = true;
+}
+
+static void check(struct database *db, int rc)
+{
+    if (rc != SQLITE_OK && rc != SQLITE_DONE)
+        fail(db, sqlite3_errmsg(db->handle));
+}
+
+static void execute(struct database *db, const char *sql)
+{
+    if (!db->failed)
+        check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+}
+
+static void begin(struct database *db)
+{
+    if (!db->failed && sqlite3_get_autocommit(db->handle))
+        execute(db, "BEGIN IMMEDIATE");
+}
+
+int database_commit(struct database *db, struct error *err)
+{
+    if (!db->failed && !sqlite3_get_autocommit(db->handle))
+        execute(db, "COMMIT");
+    if (db->failed)
+        *err = db->failure;
+    return db->failed ? -1 : 0;
+}
+
+static int bind_message(sqlite3_stmt *statement, int index, const void *message)
+{
+    struct buf packed = {0};
+    message_pack(message, &packed);
+    return sqlite3_bind_blob64(statement, index, packed.data, packed.len, free);
+}
+
+static sqlite3_stmt *prepare(struct database *db, const char *sql, const char *types, va_list args)
+{
+    sqlite3_stmt *statement = NULL;
+    if (!db->failed)
+        check(db, sqlite3_prepare_v2(db->handle, sql, -1, &statement, NULL));
+    for (int i = 1; !db->failed && *types; i++, types++) {
+        if (*types == 'i')
+            check(db, sqlite3_bind_int64(statement, i, va_arg(args, int64_t)));
+        else if (*types == 't')
+            check(db,
+                  sqlite3_bind_text(statement, i, va_arg(args, const char *), -1, SQLITE_STATIC));
+        else
+            check(db, bind_message(statement, i, va_arg(args, const void *)));
+    }
+    return statement;
+}
+
+sqlite3_stmt *database_query(struct database *db, const char *sql, const char *types, ...)
+{
+    va_list args;
+    va_start(args, types);
+    sqlite3_stmt *query = prepare(db, sql, types, args);
+    va_end(args);
+    return query;
+}
+
+bool database_next_row(struct database *db, sqlite3_stmt *query)
+{
+    int rc = db->failed ? SQLITE_DONE : sqlite3_step(query);
+    if (rc == SQLITE_ROW)
+        return true;
+    check(db, rc);
+    check(db, sqlite3_finalize(query));
+    return false;
+}
+
+void database_change(struct database *db, const char *sql, const char *types, ...)
+{
+    begin(db);
+    va_list args;
+    va_start(args, types);
+    sqlite3_stmt *statement = prepare(db, sql, types, args);
+    va_end(args);
+    while (database_next_row(db, statement))
+        continue;
+}
+
+void *database_message(struct database *db, sqlite3_stmt *query, int column,
+                       const ProtobufCMessageDescriptor *type)
+{
+    if (sqlite3_column_type(query, column) == SQLITE_NULL)
+        return NULL;
+    const char *bytes = sqlite3_column_blob(query, column);
+    void *message =
+        message_unpack(type, (struct slice){bytes, (size_t)sqlite3_column_bytes(query, column)});
+    if (!message)
+        fail(db, "a stored message is damaged");
+    return message;
+}
+
+static void make_durable(struct database *db)
+{
+    /* This pragma answers with the mode that is in force, and does not fail. */
+    sqlite3_stmt *query = database_query(db, "PRAGMA journal_mode = WAL", "");
+    while (database_next_row(db, query))
+        if (strcmp((const char *)sqlite3_column_text(query, 0), "wal") != 0)
+            fail(db, "its file system cannot hold a write-ahead log");
+    execute(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+}
+
+static void migrate(struct database *db, const char *const *migrations, size_t count)
+{
+    size_t version = 0;
+    sqlite3_stmt *query = database_query(db, "PRAGMA user_version", "");
+    while (database_next_row(db, query))
+        version = (size_t)sqlite3_column_int64(query, 0);
+    if (version > count)
+        fail(db, "a newer release of tagmill wrote it");
+    for (; version < count; version++) {
+        char *stamp = xasprintf("PRAGMA user_version = %zu", version + 1);
+        begin(db);
+        execute(db, migrations[version]);
+        execute(db, stamp);
+        free(stamp);
+    }
+}
+
+int database_open(struct database *db, const char *path, const char *const *migrations,
+                  size_t count, struct error *err)
+{
+    *db = (struct database){.path = xstrdup(path)};
+    check(db, sqlite3_open(path, &db->handle));
+    if (!db->failed)
+        check(db, sqlite3_busy_timeout(db->handle, BUSY_WAIT_MS));
+    make_durable(db);
+    migrate(db, migrations, count);
+    return database_commit(db, err);
+}
+
+void database_close(struct database *db)
+{
+    sqlite3_close_v2(db->handle); /* cannot fail */
+    free(db->path);
+}

@@ -1,0 +1,103 @@
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "jobtracker/state.h"
+
+/* Its thread reads only the plan and the manifest, which stay as they are until it is done. */
+struct finale {
+    struct chore chore;
+    struct jobtracker *jt;
+    struct live_job *job;
+    const struct output_manifest *manifest;
+    struct tally tally;
+    struct warnings warnings;
+    int rc;
+    struct error err;
+};
+
+static struct finale *finale_add(struct jobtracker *jt, struct live_job *job,
+                                 void (*work)(struct chore *), void (*done)(struct chore *))
+{
+    struct finale *finale = xmalloc(sizeof *finale);
+    *finale = (struct finale){.chore = {.work = work, .done = done}, .jt = jt, .job = job};
+    finale->rc = error_set(&finale->err, ERR_CANCELLED, "the JobTracker is stopping");
+    chores_add(jt->chores, &finale->chore);
+    return finale;
+}
+
+static void publish(struct chore *chore)
+{
+    struct finale *finale = (struct finale *)chore;
+    const Pb__Plan *plan = finale->job->plan;
+    struct error *err = &finale->err;
+    struct job *job = job_new(conf_from_properties(plan->properties, plan->n_properties), err);
+    bool failed = !job || job_conclude(job, &finale->tally, &finale->warnings, err) < 0 ||
+                  output_publish(job, plan, finale->manifest, err) < 0;
+    finale->rc = failed ? -1 : 0;
+    job_free(job);
+}
+
+static void published(struct chore *chore)
+{
+    struct finale *finale = (struct finale *)chore;
+    jobtracker_now(finale->jt);
+    sched_job_published(finale->jt->sched, finale->job->id, &finale->warnings,
+                        finale->rc < 0 ? &finale->err : NULL);
+    warnings_free(&finale->warnings);
+    tally_free(&finale->tally);
+    free(finale);
+}
+
+void finalise_publish(struct jobtracker *jt, struct live_job *job)
+{
+    struct finale *finale = finale_add(jt, job, publish, published);
+    finale->manifest = sched_job_manifest(jt->sched, job->id);
+    Pb__Tally *tally = tally_to_message(sched_job_tally(jt->sched, job->id));
+    tally_add_message(&finale->tally, tally);
+    message_free(tally);
+}
+
+static void abandon(struct chore *chore)
+{
+    struct finale *finale = (struct finale *)chore;
+    finale->rc = output_abandon(finale->job->plan, &finale->err);
+}
+
+static void abandoned(struct chore *chore)
+{
+    struct finale *finale = (struct finale *)chore;
+    if (finale->rc < 0)
+        log_error(&finale->err, "could not clean up after %s", job_id_text(finale->job->id).text);
+    jobs_finish(finale->jt, finale->job);
+    free(finale);
+}
+
+void finalise_abandon(struct jobtracker *jt, struct live_job *job)
+{
+    finale_add(jt, job, abandon, abandoned);
+}
+
+struct removal {
+    struct chore chore;
+    char *path;
+};
+
+static void remove_file(struct chore *chore)
+{
+    struct error err;
+    if (files_remove_tree(((struct removal *)chore)->path, &err) < 0)
+        log_error(&err, "could not discard an attempt's output");
+}
+
+static void removed(struct chore *chore)
+{
+    free(((struct removal *)chore)->path);
+    free(chore);
+}
+
+void finalise_discard(struct jobtracker *jt, const struct live_job *job, struct attempt_id attempt)
+{
+    struct removal *removal = xmalloc(sizeof *removal);
+    *removal = (struct removal){{.work = remove_file, .done = removed},
+                                output_attempt_path(job->plan, attempt_id_text(attempt).text)};
+    chores_add(jt->chores, &removal->chore);
+}

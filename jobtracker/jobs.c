@@ -1,0 +1,208 @@
+#include <assert.h>
+
+#include "common/base/log.h"
+#include "jobtracker/core/planner.h"
+#include "jobtracker/state.h"
+
+struct live_job *jobs_find(const struct jobtracker *jt, struct job_id id)
+{
+    struct live_job *job = TAILQ_FIRST(&jt->jobs);
+    while (job && !job_id_equal(job->id, id))
+        job = TAILQ_NEXT(job, link);
+    return job;
+}
+
+static struct live_job *track(struct jobtracker *jt, struct job_id id, Pb__Plan *plan)
+{
+    struct live_job *job = xmalloc(sizeof *job);
+    *job = (struct live_job){.id = id, .plan = plan};
+    TAILQ_INSERT_TAIL(&jt->jobs, job, link);
+    return job;
+}
+
+static void untrack(struct jobtracker *jt, struct live_job *job)
+{
+    TAILQ_REMOVE(&jt->jobs, job, link);
+    message_free(job->plan);
+    message_free(job->last_status);
+    free(job);
+}
+
+void jobs_free(struct jobtracker *jt)
+{
+    for (struct live_job *job = TAILQ_FIRST(&jt->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        untrack(jt, job);
+    }
+}
+
+/* Completes spec from its plan, and hands the job to the scheduler. */
+static int schedule(struct jobtracker *jt, struct sched_job_spec spec, struct error *err)
+{
+    if (planner_check(spec.plan, err) < 0)
+        return -1;
+    if (!spec.plan->staging)
+        return error_set(err, ERR_USAGE, "a job on the cluster needs an output");
+    struct conf *conf = conf_from_properties(spec.plan->properties, spec.plan->n_properties);
+    int rc = sched_job_spec_read(&spec, conf, err);
+    if (rc == 0)
+        sched_job_add(jt->sched, &spec);
+    conf_free(conf);
+    return rc;
+}
+
+int jobs_submit(struct jobtracker *jt, const Pb__Submit *submit, struct job_id *id,
+                struct error *err)
+{
+    if (store_find_token(jt->store, submit->token, id))
+        return 0;
+    *id = (struct job_id){jt->last_id.epoch, jt->last_id.serial + 1};
+    struct live_job *job = track(jt, *id, message_copy(submit->plan));
+    struct sched_job_spec spec = {.id = *id, .plan = job->plan, .submit_time = jobtracker_now(jt)};
+    if (schedule(jt, spec, err) < 0) {
+        untrack(jt, job);
+        return -1;
+    }
+    jt->last_id = *id;
+    store_add_job(jt->store, *id, submit->token, job->plan, spec.submit_time);
+    log_info("%s is submitted", job_id_text(*id).text);
+    return 0;
+}
+
+void jobs_kill(struct jobtracker *jt, struct job_id id)
+{
+    struct error why;
+    error_set(&why, ERR_CANCELLED, "the job was killed on request");
+    if (sched_job_abort(jt->sched, id, &why))
+        store_abort_job(jt->store, id, &why);
+}
+
+static void restore_commit(void *sched, struct attempt_id winner, const Pb__TaskReport *report)
+{
+    sched_job_restore(sched, winner, report);
+}
+
+static void resume(struct jobtracker *jt, struct live_job *job, const struct stored_job *stored)
+{
+    struct sched_job_spec spec = {.id = job->id,
+                                  .plan = job->plan,
+                                  .submit_time = stored->submit_time,
+                                  .restarts = stored->restarts};
+    struct error why;
+    if (schedule(jt, spec, &why) < 0) {
+        /* Another release wrote it. It stays stored, for a release that can run it. */
+        log_error(&why, "cannot resume %s", job_id_text(job->id).text);
+        untrack(jt, job);
+        return;
+    }
+    log_info("resuming %s", job_id_text(job->id).text);
+    if (stored->abort) {
+        error_from_failure(&why, stored->abort);
+        sched_job_abort(jt->sched, job->id, &why);
+    } else {
+        store_visit_commits(jt->store, job->id, restore_commit, jt->sched);
+    }
+}
+
+static void recover(void *owner, struct stored_job *stored)
+{
+    struct jobtracker *jt = owner;
+    struct live_job *job = track(jt, stored->id, stored->plan);
+    job->last_status = stored->status;
+    if (job->last_status)
+        finalise_abandon(jt, job);
+    else
+        resume(jt, job, stored);
+    message_free(stored->abort);
+}
+
+void jobs_recover(struct jobtracker *jt)
+{
+    uint64_t epoch = job_id_epoch(jobtracker_now(jt));
+    /* After a restart within the minute, or a clock set back, the old numbering goes on. */
+    jt->last_id = store_last_id(jt->store);
+    if (epoch > jt->last_id.epoch)
+        jt->last_id = (struct job_id){.epoch = epoch};
+    store_recover_jobs(jt->store, recover, jt);
+}
+
+void jobs_finish(struct jobtracker *jt, struct live_job *job)
+{
+    const Pb__Failure *failure = job->last_status->failure;
+    log_info("%s has ended: %s", job_id_text(job->id).text, failure ? failure->text : "success");
+    store_finish_job(jt->store, job->id);
+    clients_note_news(jt, job->id);
+    untrack(jt, job);
+}
+
+static void end(struct jobtracker *jt, struct live_job *job)
+{
+    job->last_status = sched_job_status(jt->sched, job->id);
+    sched_job_forget(jt->sched, job->id);
+    store_end_job(jt->store, job->id, job->last_status);
+    trackers_forget_job(jt, job->id);
+    if (job->last_status->state == PB__JOB_STATE__JOB_SUCCEEDED)
+        jobs_finish(jt, job);
+    else
+        finalise_abandon(jt, job);
+}
+
+static void record_attempt(struct jobtracker *jt, struct attempt_id id)
+{
+    Pb__TaskStatus *task = sched_task_status(jt->sched, id.task);
+    struct id_text name = attempt_id_text(id);
+    for (size_t i = 0; task && i < task->n_attempts; i++) {
+        const Pb__AttemptStatus *attempt = task->attempts[i];
+        if (strcmp(attempt->id, name.text) != 0)
+            continue;
+        store_add_attempt(jt->store, id.task.job, attempt);
+        if (attempt->state == PB__ATTEMPT_STATE__ATTEMPT_FAILED && attempt->failure) {
+            log_warning("%s failed: %s", name.text, attempt->failure->text);
+            clients_note_news(jt, id.task.job);
+        }
+    }
+    message_free(task);
+}
+
+static struct live_job *job_of(const struct jobtracker *jt, const struct sched_action *action)
+{
+    struct live_job *job = jobs_find(jt, action->job);
+    assert(job);
+    return job;
+}
+
+static void act(struct jobtracker *jt, const struct sched_action *action)
+{
+    switch (action->kind) {
+    case SCHED_KILL:
+        trackers_kill(jt, action->tracker, action->attempt);
+        break;
+    case SCHED_COMMIT:
+        store_add_commit(jt->store, action->attempt, action->report);
+        record_attempt(jt, action->attempt);
+        break;
+    case SCHED_DISCARD:
+        record_attempt(jt, action->attempt);
+        finalise_discard(jt, job_of(jt, action), action->attempt);
+        break;
+    case SCHED_PUBLISH:
+        finalise_publish(jt, job_of(jt, action));
+        break;
+    case SCHED_JOB_ENDED:
+        end(jt, job_of(jt, action));
+        break;
+    case SCHED_DROP_TRACKER:
+        trackers_drop(jt, action->tracker);
+        break;
+    }
+}
+
+void jobs_settle(struct jobtracker *jt)
+{
+    for (struct sched_action action; sched_next_action(jt->sched, &action);)
+        act(jt, &action);
+    for (struct sched_launch launch; sched_next_launch(jt->sched, &launch);) {
+        trackers_launch(jt, &launch);
+        message_free(launch.map);
+    }
+}

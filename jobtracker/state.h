@@ -1,0 +1,101 @@
+/* state.h - the JobTracker's insides, shared by the files of this directory.
+ *
+ * Callbacks only tell the scheduler what happened, write to the store, and hold messages. At the
+ * end of each turn of the loop, daemon.c has the scheduler's decisions carried out in the same way,
+ * commits the store, and only then lets the messages go and the chores start. */
+#pragma once
+
+#include "common/rpc/channel.h"
+#include "common/rpc/envelopes.h"
+#include "jobtracker/chores.h"
+#include "jobtracker/core/sched.h"
+#include "jobtracker/store.h"
+
+/* A job that is not finished. */
+struct live_job {
+    struct job_id id;
+    Pb__Plan *plan;
+    Pb__JobStatus *last_status; /* set once it has ended, while its staging directory is removed */
+    TAILQ_ENTRY(live_job) link;
+};
+
+/* The other end of a connection: a client, unless it has joined as a tracker. */
+struct peer {
+    struct jobtracker *jt;
+    struct channel *channel;
+    struct address address;
+    char *tracker;           /* its name, or NULL */
+    struct job_id *assigned; /* the jobs whose plans the tracker has */
+    size_t assigned_count, assigned_capacity;
+    struct job_id watched; /* zero for none */
+    bool has_news;         /* of the watched job */
+    LIST_ENTRY(peer) link;
+};
+
+struct jobtracker {
+    struct loop loop;
+    struct tls *tls;
+    struct store *store;
+    struct sched *sched;
+    struct chores *chores;
+    TAILQ_HEAD(, live_job) jobs; /* oldest first */
+    LIST_HEAD(, peer) peers;
+    struct job_id last_id;
+    struct address address, http_address;
+    uint32_t heartbeat_ms;
+    uint64_t start_time, start_steady;
+};
+
+/* daemon.c. Sets the scheduler's clock, and returns the time. Call it before telling it anything.
+ */
+uint64_t jobtracker_now(struct jobtracker *jt);
+
+/* jobs.c: a job's life */
+
+void jobs_recover(struct jobtracker *jt);
+MUST_CHECK int jobs_submit(struct jobtracker *jt, const Pb__Submit *submit, struct job_id *id,
+                           struct error *err);
+void jobs_kill(struct jobtracker *jt, struct job_id id);
+struct live_job *jobs_find(const struct jobtracker *jt, struct job_id id);
+/* Carries out all that the scheduler has decided. */
+void jobs_settle(struct jobtracker *jt);
+/* For a job that has ended, and whose output is published or cleared away. Frees it. */
+void jobs_finish(struct jobtracker *jt, struct live_job *job);
+void jobs_free(struct jobtracker *jt);
+
+/* finalise.c: the chores that touch a job's output */
+
+void finalise_publish(struct jobtracker *jt, struct live_job *job);
+/* Calls jobs_finish afterwards. */
+void finalise_abandon(struct jobtracker *jt, struct live_job *job);
+void finalise_discard(struct jobtracker *jt, const struct live_job *job, struct attempt_id attempt);
+
+/* peers.c: connections */
+
+void peers_accept(void *jobtracker, int fd, const struct address *address);
+void peers_flush(struct jobtracker *jt);
+/* Tells the scheduler nothing. */
+void peer_free(struct peer *peer);
+
+/* trackers.c and clients.c: the two halves of the protocol */
+
+MUST_CHECK int trackers_handle(struct peer *peer, const Pb__ToJobTracker *message,
+                               struct error *err);
+void trackers_launch(struct jobtracker *jt, const struct sched_launch *launch);
+void trackers_kill(struct jobtracker *jt, const char *name, struct attempt_id attempt);
+void trackers_forget_job(struct jobtracker *jt, struct job_id id);
+void trackers_drop(struct jobtracker *jt, const char *name);
+
+MUST_CHECK int clients_handle(struct peer *peer, const Pb__ToJobTracker *message,
+                              struct error *err);
+/* Those who watch the job hear of it in this turn. */
+void clients_note_news(struct jobtracker *jt, struct job_id id);
+/* Those who watch any job do, if they keep up. */
+void clients_note_progress(struct jobtracker *jt);
+void clients_tell_news(struct jobtracker *jt);
+
+/* views.c. The caller frees these with message_free. */
+
+/* NULL if there is no such job. */
+Pb__JobView *views_job(struct jobtracker *jt, struct job_id id, uint32_t attempt_limit);
+Pb__JobTrackerView *views_overview(struct jobtracker *jt, uint32_t finished_limit);

@@ -1,0 +1,238 @@
+#include "jobtracker/store.h"
+
+#include <unistd.h>
+
+#include "common/rpc/daemon.h"
+#include "jobtracker/database.h"
+
+/* A released entry never changes: a new version of the schema is a new entry. */
+static const char *const migrations[] = {
+    "CREATE TABLE jobs ("
+    "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
+    "  token TEXT NOT NULL UNIQUE,"
+    "  submit_time INTEGER NOT NULL,"
+    "  restarts INTEGER NOT NULL DEFAULT 0,"
+    "  abort_reason BLOB," /* Failure */
+    "  status BLOB,"       /* JobStatus */
+    "  finished INTEGER NOT NULL DEFAULT 0,"
+    "  PRIMARY KEY (epoch, serial));"
+    "CREATE TABLE plans ("
+    "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
+    "  plan BLOB NOT NULL," /* Plan */
+    "  PRIMARY KEY (epoch, serial),"
+    "  FOREIGN KEY (epoch, serial) REFERENCES jobs ON DELETE CASCADE);"
+    "CREATE TABLE commits ("
+    "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
+    "  kind INTEGER NOT NULL, task INTEGER NOT NULL,"
+    "  attempt INTEGER NOT NULL,"
+    "  report BLOB NOT NULL," /* TaskReport */
+    "  PRIMARY KEY (epoch, serial, kind, task),"
+    "  FOREIGN KEY (epoch, serial) REFERENCES jobs ON DELETE CASCADE);"
+    "CREATE TABLE attempts ("
+    "  sequence INTEGER PRIMARY KEY,"
+    "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
+    "  id TEXT NOT NULL UNIQUE,"
+    "  status BLOB NOT NULL," /* AttemptStatus */
+    "  FOREIGN KEY (epoch, serial) REFERENCES jobs ON DELETE CASCADE);"
+    "CREATE INDEX attempts_by_job ON attempts (epoch, serial);",
+};
+
+/* The first two parameters of a statement about one job. */
+#define JOB(id) (int64_t)(id).epoch, (int64_t)(id).serial
+#define OF_JOB " WHERE epoch = ?1 AND serial = ?2"
+
+struct store {
+    struct database db;
+    int lock;
+};
+
+struct store *store_open(const char *dir, struct error *err)
+{
+    int lock;
+    int locked = daemon_lock_dir(dir, &lock, err);
+    if (locked == 0) {
+        error_set(err, ERR_SYSTEM, "another JobTracker is using the state directory \"%s\"", dir);
+        error_hint(err, "Stop it, or give this one its own hadoop.tmp.dir or mapred.system.dir.");
+    }
+    if (locked <= 0)
+        return NULL;
+    struct store *store = xcalloc(1, sizeof *store);
+    store->lock = lock;
+    char *path = xasprintf("%s/jobtracker.db", dir);
+    int rc = database_open(&store->db, path, migrations, ARRAY_LEN(migrations), err);
+    free(path);
+    if (rc == 0)
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    database_close(&store->db);
+    close(store->lock);
+    free(store);
+}
+
+const char *store_path(const struct store *store)
+{
+    return store->db.path;
+}
+
+int store_commit(struct store *store, struct error *err)
+{
+    return database_commit(&store->db, err);
+}
+
+static struct job_id leading_id(sqlite3_stmt *row)
+{
+    return (struct job_id){(uint64_t)sqlite3_column_int64(row, 0),
+                           (uint32_t)sqlite3_column_int64(row, 1)};
+}
+
+static struct job_id only_id(struct store *store, sqlite3_stmt *query)
+{
+    struct job_id id = {0};
+    while (database_next_row(&store->db, query))
+        id = leading_id(query);
+    return id;
+}
+
+struct job_id store_last_id(struct store *store)
+{
+    const char *sql = "SELECT epoch, serial FROM jobs ORDER BY epoch DESC, serial DESC LIMIT 1";
+    return only_id(store, database_query(&store->db, sql, ""));
+}
+
+bool store_find_token(struct store *store, const char *token, struct job_id *out)
+{
+    const char *sql = "SELECT epoch, serial FROM jobs WHERE token = ?";
+    *out = only_id(store, database_query(&store->db, sql, "t", token));
+    return out->serial != 0;
+}
+
+void store_add_job(struct store *store, struct job_id id, const char *token, const Pb__Plan *plan,
+                   uint64_t submit_time)
+{
+    database_change(&store->db,
+                    "INSERT INTO jobs (epoch, serial, token, submit_time) VALUES (?, ?, ?, ?)",
+                    "iiti", JOB(id), token, (int64_t)submit_time);
+    database_change(&store->db, "INSERT INTO plans VALUES (?, ?, ?)", "iim", JOB(id), plan);
+}
+
+void store_abort_job(struct store *store, struct job_id id, const struct error *why)
+{
+    Pb__Failure failure = failure_of_error(why);
+    database_change(&store->db, "UPDATE jobs SET abort_reason = ?3" OF_JOB, "iim", JOB(id),
+                    &failure);
+}
+
+void store_end_job(struct store *store, struct job_id id, const Pb__JobStatus *status)
+{
+    database_change(&store->db, "UPDATE jobs SET status = ?3" OF_JOB, "iim", JOB(id), status);
+}
+
+void store_finish_job(struct store *store, struct job_id id)
+{
+    database_change(&store->db, "UPDATE jobs SET finished = 1" OF_JOB, "ii", JOB(id));
+}
+
+void store_add_commit(struct store *store, struct attempt_id winner, const Pb__TaskReport *report)
+{
+    database_change(&store->db, "INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?)",
+                    "iiiiim", JOB(winner.task.job), (int64_t)winner.task.kind,
+                    (int64_t)winner.task.index, (int64_t)winner.number, report);
+}
+
+void store_add_attempt(struct store *store, struct job_id job, const Pb__AttemptStatus *attempt)
+{
+    database_change(
+        &store->db,
+        "INSERT OR REPLACE INTO attempts (epoch, serial, id, status) VALUES (?, ?, ?, ?)", "iitm",
+        JOB(job), attempt->id, attempt);
+}
+
+void store_recover_jobs(struct store *store, void (*visit)(void *owner, struct stored_job *job),
+                        void *owner)
+{
+    struct database *db = &store->db;
+    database_change(db, "UPDATE jobs SET restarts = restarts + 1 WHERE NOT finished", "");
+    sqlite3_stmt *row =
+        database_query(db,
+                       "SELECT epoch, serial, submit_time, restarts, plan, abort_reason, status"
+                       " FROM jobs JOIN plans USING (epoch, serial) WHERE NOT finished"
+                       " ORDER BY epoch, serial",
+                       "");
+    while (database_next_row(db, row)) {
+        struct stored_job job = {
+            .id = leading_id(row),
+            .submit_time = (uint64_t)sqlite3_column_int64(row, 2),
+            .restarts = (uint32_t)sqlite3_column_int64(row, 3),
+            .plan = database_message(db, row, 4, &pb__plan__descriptor),
+        };
+        if (!job.plan)
+            continue;
+        job.abort = database_message(db, row, 5, &pb__failure__descriptor);
+        job.status = database_message(db, row, 6, &pb__job_status__descriptor);
+        visit(owner, &job);
+    }
+}
+
+void store_visit_commits(struct store *store, struct job_id job,
+                         void (*visit)(void *owner, struct attempt_id winner,
+                                       const Pb__TaskReport *report),
+                         void *owner)
+{
+    sqlite3_stmt *row = database_query(
+        &store->db, "SELECT kind, task, attempt, report FROM commits" OF_JOB, "ii", JOB(job));
+    while (database_next_row(&store->db, row)) {
+        struct task_id task = {job, (enum task_kind)sqlite3_column_int(row, 0),
+                               (uint32_t)sqlite3_column_int64(row, 1)};
+        Pb__TaskReport *report = database_message(&store->db, row, 3, &pb__task_report__descriptor);
+        if (report)
+            visit(owner, (struct attempt_id){task, (uint32_t)sqlite3_column_int64(row, 2)}, report);
+        message_free(report);
+    }
+}
+
+Pb__JobStatus *store_finished_job(struct store *store, struct job_id id)
+{
+    Pb__JobStatus *status = NULL;
+    sqlite3_stmt *row =
+        database_query(&store->db, "SELECT status FROM jobs" OF_JOB " AND finished", "ii", JOB(id));
+    while (database_next_row(&store->db, row))
+        status = database_message(&store->db, row, 0, &pb__job_status__descriptor);
+    return status;
+}
+
+static void *all_messages(struct store *store, sqlite3_stmt *query,
+                          const ProtobufCMessageDescriptor *type, size_t *count)
+{
+    void **messages = NULL;
+    size_t capacity = 0;
+    *count = 0;
+    while (database_next_row(&store->db, query)) {
+        ARRAY_RESERVE(messages, capacity, *count + 1);
+        messages[*count] = database_message(&store->db, query, 0, type);
+        *count += messages[*count] != NULL;
+    }
+    return messages;
+}
+
+Pb__JobStatus **store_finished_jobs(struct store *store, uint32_t limit, size_t *count)
+{
+    const char *sql =
+        "SELECT status FROM jobs WHERE finished ORDER BY epoch DESC, serial DESC LIMIT ?";
+    return all_messages(store, database_query(&store->db, sql, "i", (int64_t)limit),
+                        &pb__job_status__descriptor, count);
+}
+
+Pb__AttemptStatus **store_attempts(struct store *store, struct job_id job, uint32_t limit,
+                                   size_t *count)
+{
+    const char *sql = "SELECT status FROM attempts" OF_JOB " ORDER BY sequence DESC LIMIT ?3";
+    return all_messages(store, database_query(&store->db, sql, "iii", JOB(job), (int64_t)limit),
+                        &pb__attempt_status__descriptor, count);
+}

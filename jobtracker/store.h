@@ -1,0 +1,60 @@
+/* store.h - the JobTracker's memory, in SQLite. One thread.
+ * Changes gather in a transaction, and reads see them. The first failure of any call sticks: later
+ * calls do nothing, and store_commit reports it. */
+#pragma once
+
+#include "common/base/message.h"
+#include "common/job/ids.h"
+#include "proto/status.pb-c.h"
+
+struct store;
+
+/* Makes or upgrades the database in dir. Fails if another process has that directory. */
+struct store *store_open(const char *dir, struct error *err);
+/* Drops what is not committed. Accepts NULL. */
+void store_close(struct store *store);
+const char *store_path(const struct store *store);
+/* Makes the changes durable. */
+MUST_CHECK int store_commit(struct store *store, struct error *err);
+
+/* The highest id ever given; zero if there is none. */
+struct job_id store_last_id(struct store *store);
+bool store_find_token(struct store *store, const char *token, struct job_id *out);
+
+/* A job's life: added; perhaps asked to abort; ended, with its last status; finished, once its
+ * output is published or cleared away. */
+void store_add_job(struct store *store, struct job_id id, const char *token, const Pb__Plan *plan,
+                   uint64_t submit_time);
+void store_abort_job(struct store *store, struct job_id id, const struct error *why);
+void store_end_job(struct store *store, struct job_id id, const Pb__JobStatus *status);
+void store_finish_job(struct store *store, struct job_id id);
+
+void store_add_commit(struct store *store, struct attempt_id winner, const Pb__TaskReport *report);
+void store_add_attempt(struct store *store, struct job_id job, const Pb__AttemptStatus *attempt);
+
+struct stored_job {
+    struct job_id id;
+    uint64_t submit_time;
+    uint32_t restarts;
+    Pb__Plan *plan;
+    Pb__Failure *abort;    /* or NULL */
+    Pb__JobStatus *status; /* or NULL, if it has not ended */
+};
+
+/* Counts a restart for each unfinished job, and visits them, oldest first. The visitor takes over
+ * the messages. */
+void store_recover_jobs(struct store *store, void (*visit)(void *owner, struct stored_job *job),
+                        void *owner);
+void store_visit_commits(struct store *store, struct job_id job,
+                         void (*visit)(void *owner, struct attempt_id winner,
+                                       const Pb__TaskReport *report),
+                         void *owner);
+
+/* The caller frees each message with message_free, and each array with free. */
+
+/* NULL unless the job is finished. */
+Pb__JobStatus *store_finished_job(struct store *store, struct job_id id);
+/* Both give the newest first. */
+Pb__JobStatus **store_finished_jobs(struct store *store, uint32_t limit, size_t *count);
+Pb__AttemptStatus **store_attempts(struct store *store, struct job_id job, uint32_t limit,
+                                   size_t *count);

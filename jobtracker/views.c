@@ -1,0 +1,111 @@
+#include "common/job/counters.h"
+#include "jobtracker/state.h"
+#include "web/jobtracker_pages.h"
+
+static void free_all(void *array, size_t count)
+{
+    void **messages = array;
+    for (size_t i = 0; i < count; i++)
+        message_free(messages[i]);
+    free(array);
+}
+
+/* Nobody hears of a job's end until its output is published or cleared away. */
+static Pb__JobStatus *live_status(const struct jobtracker *jt, const struct live_job *job)
+{
+    Pb__JobStatus *status =
+        job->last_status ? message_copy(job->last_status) : sched_job_status(jt->sched, job->id);
+    if (status->state != PB__JOB_STATE__JOB_PREP)
+        status->state = PB__JOB_STATE__JOB_RUNNING;
+    status->has_finish_time = false;
+    return status;
+}
+
+static Pb__CounterGroup *group_named(Pb__JobView *view, char *name, size_t room,
+                                     struct arena *arena)
+{
+    for (size_t i = 0; i < view->n_counter_groups; i++)
+        if (strcmp(view->counter_groups[i]->name, name) == 0)
+            return view->counter_groups[i];
+    Pb__CounterGroup *group = arena_alloc(arena, sizeof *group);
+    pb__counter_group__init(group);
+    group->name = name;
+    group->title = (char *)counter_group_title(name);
+    group->counters = arena_alloc(arena, room * sizeof *group->counters);
+    return view->counter_groups[view->n_counter_groups++] = group;
+}
+
+static void add_counters(Pb__JobView *view, const Pb__Tally *tally, struct arena *arena)
+{
+    view->counter_groups = arena_alloc(arena, tally->n_entries * sizeof *view->counter_groups);
+    for (size_t i = 0; i < tally->n_entries; i++) {
+        const Pb__TallyEntry *entry = tally->entries[i];
+        if (!counter_group_is_shown(entry->group))
+            continue;
+        Pb__CounterGroup *group = group_named(view, entry->group, tally->n_entries - i, arena);
+        Pb__Counter *counter = arena_alloc(arena, sizeof *counter);
+        pb__counter__init(counter);
+        counter->name = entry->name;
+        counter->title = (char *)counter_title(entry->group, entry->name);
+        counter->value = entry->value;
+        group->counters[group->n_counters++] = counter;
+    }
+}
+
+Pb__JobView *views_job(struct jobtracker *jt, struct job_id id, uint32_t attempt_limit)
+{
+    const struct live_job *live = jobs_find(jt, id);
+    Pb__JobView view = PB__JOB_VIEW__INIT;
+    view.job = live ? live_status(jt, live) : store_finished_job(jt->store, id);
+    if (!view.job)
+        return NULL;
+    struct web_url url = jobtracker_job_url(&jt->http_address, id);
+    view.url = url.text;
+    view.file = (char *)store_path(jt->store);
+    if (attempt_limit)
+        view.attempts = store_attempts(jt->store, id, attempt_limit, &view.n_attempts);
+    struct arena arena = {0};
+    add_counters(&view, view.job->tally, &arena);
+    Pb__JobView *copy = message_copy(&view);
+    arena_free(&arena);
+    free_all(view.attempts, view.n_attempts);
+    message_free(view.job);
+    return copy;
+}
+
+static void add_running(Pb__JobTrackerView *view, const struct jobtracker *jt)
+{
+    size_t capacity = 0;
+    for (struct live_job *job = TAILQ_FIRST(&jt->jobs); job; job = TAILQ_NEXT(job, link)) {
+        ARRAY_RESERVE(view->running_jobs, capacity, view->n_running_jobs + 1);
+        view->running_jobs[view->n_running_jobs++] = live_status(jt, job);
+    }
+}
+
+static void add_finished(Pb__JobTrackerView *view, struct store *store, uint32_t limit)
+{
+    size_t count;
+    Pb__JobStatus **jobs = store_finished_jobs(store, limit, &count);
+    view->completed_jobs = xcalloc(count + 1, sizeof *jobs);
+    view->failed_jobs = xcalloc(count + 1, sizeof *jobs);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i]->state == PB__JOB_STATE__JOB_SUCCEEDED)
+            view->completed_jobs[view->n_completed_jobs++] = jobs[i];
+        else
+            view->failed_jobs[view->n_failed_jobs++] = jobs[i];
+    }
+    free(jobs);
+}
+
+Pb__JobTrackerView *views_overview(struct jobtracker *jt, uint32_t finished_limit)
+{
+    Pb__JobTrackerView *view = xmalloc(sizeof *view);
+    pb__job_tracker_view__init(view);
+    view->version = xstrdup(TAGMILL_VERSION);
+    view->address = xstrdup(address_text(&jt->address).text);
+    view->start_time = jt->start_time;
+    view->cluster = sched_cluster_status(jt->sched);
+    add_running(view, jt);
+    add_finished(view, jt->store, finished_limit);
+    return view;
+}

@@ -1,0 +1,49 @@
+#include "tasktracker/attempt_log.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/files.h"
+#include "common/base/log.h"
+
+static char *job_dir(const char *log_dir, struct job_id job)
+{
+    return xasprintf("%s/userlogs/%s", log_dir, job_id_text(job).text);
+}
+
+int attempt_log_open(struct attempt_log *log, const char *log_dir, struct attempt_id id,
+                     struct error *err)
+{
+    char *dir = job_dir(log_dir, id.task.job);
+    int rc = files_make_dirs(dir, 0700, err);
+    if (rc == 0) {
+        log->stdout_path = xasprintf("%s/%s.stdout", dir, attempt_id_text(id).text);
+        log->stderr_path = xasprintf("%s/%s.stderr", dir, attempt_id_text(id).text);
+    }
+    free(dir);
+    return rc;
+}
+
+static void close_file(char *path)
+{
+    struct stat info;
+    if (path && stat(path, &info) == 0 && info.st_size == 0 && unlink(path) < 0)
+        log_warning("could not remove \"%s\": %s", path, strerror(errno));
+    free(path);
+}
+
+void attempt_log_close(struct attempt_log *log)
+{
+    close_file(log->stdout_path);
+    close_file(log->stderr_path);
+    *log = (struct attempt_log){0};
+}
+
+void attempt_log_tidy(const char *log_dir, struct job_id job)
+{
+    char *dir = job_dir(log_dir, job);
+    if (rmdir(dir) < 0 && errno != ENOTEMPTY && errno != ENOENT)
+        log_warning("could not remove \"%s\": %s", dir, strerror(errno));
+    free(dir);
+}

@@ -1,0 +1,18 @@
+/* attempt_log.h - where an attempt's standard output and error are kept:
+ * LOG_DIR/userlogs/JOB/ATTEMPT.stdout and .stderr. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/job/ids.h"
+
+struct attempt_log {
+    char *stdout_path, *stderr_path;
+};
+
+/* Makes the directory; the child makes the files. */
+MUST_CHECK int attempt_log_open(struct attempt_log *log, const char *log_dir, struct attempt_id id,
+                                struct error *err);
+/* Removes the files that stayed empty, and leaves log zeroed. Accepts a zeroed log. */
+void attempt_log_close(struct attempt_log *log);
+/* Removes the directory of a job that has ended, if nothing was logged. */
+void attempt_log_tidy(const char *log_dir, struct job_id job);

@@ -1,0 +1,79 @@
+#include "tasktracker/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tasktracker/child.h"
+
+enum { TAIL_SIZE = 1024 };
+
+/* Returns an error number. /proc/self/exe is this release even if the file has been replaced. */
+static int spawn(pid_t *pid, const char *dir, int socket_fd)
+{
+    char *argv[] = {"tagmill", CHILD_COMMAND, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    /* With valid arguments, these fail only when memory is out. */
+    if (posix_spawn_file_actions_init(&actions) || posix_spawnattr_init(&attributes) ||
+        posix_spawn_file_actions_adddup2(&actions, socket_fd, CHILD_SOCKET) ||
+        posix_spawn_file_actions_addclosefrom_np(&actions, CHILD_SOCKET + 1) ||
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
+        posix_spawn_file_actions_addchdir_np(&actions, dir) ||
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP))
+        must_alloc(NULL);
+    int rc = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return rc;
+}
+
+pid_t process_spawn_child(const char *dir, int *socket_fd, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "could not make a socket for a task");
+    pid_t pid = -1;
+    int cause = fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0 ? errno : spawn(&pid, dir, ends[1]);
+    close(ends[1]);
+    *socket_fd = ends[0];
+    if (cause == 0)
+        return pid;
+    close(ends[0]);
+    errno = cause;
+    return error_errno(err, "could not start a process for a task");
+}
+
+/* Empty if the log cannot be read: the death is worth reporting without it. */
+static struct slice read_tail(const char *path, char tail[TAIL_SIZE])
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return SLICE("");
+    off_t size = lseek(fd, 0, SEEK_END);
+    ssize_t got = pread(fd, tail, TAIL_SIZE, MAX(size - TAIL_SIZE, 0));
+    close(fd);
+    return slice_trim((struct slice){tail, (size_t)MAX(got, 0)});
+}
+
+void process_explain_death(int status, const char *stderr_path, struct error *out)
+{
+    char room[TAIL_SIZE];
+    struct slice tail = read_tail(stderr_path, room);
+    const char *lead = tail.len ? "; its standard error ends with:\n" : "";
+    if (!WIFSIGNALED(status)) {
+        error_set(out, ERR_SYSTEM, "the task's process exited with status %d%s%.*s",
+                  WEXITSTATUS(status), lead, SLICE_ARGS(tail));
+        return;
+    }
+    int number = WTERMSIG(status);
+    const char *name = sigabbrev_np(number);
+    error_set(out, ERR_SYSTEM, "the task's process was ended by SIG%s (signal %d)%s%.*s",
+              name ? name : "RT", number, lead, SLICE_ARGS(tail));
+    if (number == SIGKILL)
+        error_hint(out, "If nobody killed it, its host may have run out of memory.");
+}

@@ -1,0 +1,146 @@
+"""Jobs whose processes, trackers or JobTracker die."""
+
+import os
+import re
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+from cluster import contents, is_alive
+from conftest import TIMEOUT, wait_until
+
+pytest_plugins = "cluster"
+
+
+@pytest.fixture
+def small(daemons):
+    """A cluster of one TaskTracker with one slot."""
+    daemons.start_jobtracker()
+    daemons.start_tracker()
+    return daemons
+
+
+def assert_output_of_run(tagmill, job):
+    tagmill("run", *job, "-o", "local")
+    assert contents(tagmill.cwd / "out") == contents(tagmill.cwd / "local")
+    assert not list(tagmill.cwd.glob(".*"))
+
+
+def query(cluster, sql):
+    with closing(sqlite3.connect(cluster.state / "mapred" / "system" / "jobtracker.db")) as db:
+        return db.execute(sql).fetchall()
+
+
+def test_a_killed_process_costs_one_attempt(cluster, tagmill, slow_job):
+    with tagmill.start("submit", *slow_job, "-o", "out") as client:
+        attempt = cluster.freeze_attempt(cluster.trackers[0])
+        assert os.getpgid(attempt["pid"]) == attempt["pid"]
+        os.kill(attempt["pid"], signal.SIGKILL)
+        said = client.communicate(timeout=TIMEOUT)[1].decode()
+    assert client.returncode == 0, said
+    assert f"Task Id : {attempt['id']}, Status : FAILED" in said and "SIGKILL" in said
+    assert_output_of_run(tagmill, slow_job)
+
+
+def test_a_task_that_uses_up_its_attempts_fails_the_job(small, tagmill, tmp_path, slow_job):
+    job_id = small.detach(*slow_job[:-2], "-o", "out", "-D", "mapred.map.max.attempts=2")
+    for number in ("_0", "_1"):
+        attempt = small.freeze_attempt(small.trackers[0], lambda each: each["id"].endswith(number))
+        with open(f"/proc/{attempt['pid']}/fd/2", "a") as log:
+            log.write("last words\n")
+        os.kill(attempt["pid"], signal.SIGKILL)
+    said = tagmill("job", "-wait", job_id, status=1).err
+    assert said.count("Status : FAILED") == 2
+    assert re.search("^tagmill: .*SIGKILL.*\nlast words", said, re.M)
+    assert os.listdir(tmp_path) == ["slow.xml"]
+    logs = small.state / "logs" / "userlogs" / job_id
+    assert (logs / f"{attempt['id']}.stderr").read_text() == "last words\n"
+
+
+def test_kill_ends_the_processes_and_leaves_nothing(small, tagmill, tmp_path, slow_job):
+    job_id = small.detach(*slow_job, "-o", "out")
+    attempt = small.freeze_attempt(small.trackers[0])
+    assert f"\n{job_id}\t1\t" in tagmill("job", "-list").out
+    assert tagmill("job", "-kill", job_id).out == f"Killed job {job_id}\n"
+    assert not is_alive(attempt["pid"])
+    assert os.listdir(tmp_path) == ["slow.xml"]
+    assert f"\n{job_id}\t5\t" in tagmill("job", "-list", "all").out
+    assert "killed" in tagmill("job", "-wait", job_id, status=1).err
+
+
+def test_a_dead_trackers_tasks_die_and_run_elsewhere(small, tagmill, slow_job):
+    job_id = small.detach(*slow_job, "-o", "out")
+    attempt = small.freeze_attempt(small.trackers[0])
+    small.trackers[0].kill()
+    wait_until(lambda: not is_alive(attempt["pid"]), "the orphan to die")
+    small.start_tracker()
+    tagmill("job", "-wait", job_id)
+    maps = small.job(job_id)["job"]["maps"]
+    assert (maps["failed_attempts"], maps["killed_attempts"]) == (0, 1)
+    assert_output_of_run(tagmill, slow_job)
+
+
+def test_a_silent_tracker_is_lost_and_may_return(daemons, tagmill, quick_job):
+    jobtracker = daemons.start_jobtracker({"mapred.tasktracker.expiry.interval": 1000})
+    silent = daemons.start_tracker()
+    silent.process.send_signal(signal.SIGSTOP)
+    job_id = daemons.detach(*quick_job, "-o", "out")
+    jobtracker.wait_for_log("silent for too long")
+    assert tagmill("job", "-list-active-trackers").out == ""
+    silent.process.send_signal(signal.SIGCONT)
+    tagmill("job", "-wait", job_id)
+    assert_output_of_run(tagmill, quick_job)
+
+
+def test_a_restarted_jobtracker_redoes_no_committed_task(small, tagmill, slow_job):
+    with tagmill.start("submit", *slow_job, "-o", "out") as client:
+        small.freeze_attempt(small.trackers[0], lambda each: "_m_000000_" not in each["id"])
+        committed = query(small, "SELECT task, attempt FROM commits")
+        small.jobtracker.kill()
+        small.start_jobtracker()
+        said = client.communicate(timeout=TIMEOUT)[1].decode()
+    assert client.returncode == 0, said
+    assert committed and set(committed) < set(query(small, "SELECT task, attempt FROM commits"))
+    (tracker,) = small.jobtracker.view()["cluster"]["trackers"]
+    assert tracker["finished_attempts"] == 4 - len(committed)
+    assert_output_of_run(tagmill, slow_job)
+
+
+def test_jobs_and_their_ids_outlast_restarts(daemons, tagmill, quick_job):
+    ids = []
+    for n in range(3):
+        daemons.start_jobtracker()
+        ids.append(daemons.detach(*quick_job, "-o", f"out{n}"))
+        if n == 0:
+            tagmill("job", "-kill", ids[0])
+        daemons.jobtracker.kill()
+    daemons.start_tracker(join=False)
+    daemons.start_jobtracker()
+    assert ids == sorted(set(ids))
+    assert [tagmill("job", "-wait", each, status=None).returncode for each in ids] == [1, 0, 0]
+
+
+def test_a_tracker_says_what_it_cannot_see(daemons, tagmill, tmp_path, quick_job):
+    daemons.start_jobtracker()
+    (tmp_path / "other.xml").write_text("<r><id>1</id></r>")
+    no_input = daemons.detach("other.xml", *quick_job[1:], "-o", "out")
+    (tmp_path / "other.xml").unlink()
+    (tmp_path / "mount").mkdir()
+    no_output = daemons.detach(*quick_job, "-o", "mount/out")
+    (tmp_path / "mount").rename(tmp_path / "elsewhere")
+    daemons.start_tracker()
+    assert "cannot see the input" in tagmill("job", "-wait", no_input, status=1).err
+    assert "cannot see the output" in tagmill("job", "-wait", no_output, status=1).err
+    assert not (tmp_path / "mount").exists()
+
+
+def test_two_jobtrackers_cannot_share_their_state(daemons, tagmill):
+    daemons.start_jobtracker()
+    assert "another JobTracker" in tagmill("jobtracker", "-jt", "127.0.0.1:0", status=1).err
+
+
+def test_the_state_of_a_newer_release_is_refused(daemons, tagmill):
+    daemons.start_jobtracker().stop()
+    query(daemons, "PRAGMA user_version = 999")
+    assert "newer release" in tagmill("jobtracker", status=1).err

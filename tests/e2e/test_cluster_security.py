@@ -1,0 +1,78 @@
+"""Nobody is served, and nobody is trusted, without the key."""
+
+import socket
+import ssl
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import TIMEOUT
+
+pytest_plugins = "cluster"
+
+
+@pytest.fixture
+def other_key(tmp_path):
+    path = tmp_path / "other.key"
+    path.touch(0o600)
+    path.write_text("not the key of this cluster\n")
+    return path
+
+
+def test_a_client_or_tracker_with_another_key_is_refused(daemons, tagmill, other_key):
+    jobtracker = daemons.start_jobtracker()
+    done = tagmill("job", "-D", f"tagmill.secret.file={other_key}", "-list", status=255)
+    assert "authentication failed" in done.err and done.out == ""
+    stranger = daemons.start_tracker({"tagmill.secret.file": other_key}, join=False)
+    stranger.wait_for_log("authentication failed")
+    jobtracker.wait_for_log("authentication failed")
+    assert tagmill("job", "-list-active-trackers").out == ""
+
+
+def test_a_server_with_a_certificate_is_not_trusted(daemons, tagmill, tmp_path):
+    daemons.start_jobtracker()
+    pem = tmp_path / "server.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost".split()
+    subprocess.run([*request, "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(TIMEOUT)
+        address = "127.0.0.1:%d" % server.getsockname()[1]
+        with tagmill.start("job", "-jt", address, "-list") as client:
+            with pytest.raises(OSError):
+                context.wrap_socket(server.accept()[0], server_side=True)
+            assert b"authentication failed" in client.communicate(timeout=TIMEOUT)[1]
+
+
+def test_a_bad_peer_costs_only_its_own_connection(daemons, tagmill):
+    host, port = daemons.start_jobtracker().name.split(":")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    with socket.create_connection((host, port)), socket.create_connection((host, port)) as plain:
+        plain.sendall(b"GET / HTTP/1.0\r\n\r\n")
+        with pytest.raises(ssl.SSLError, match="HANDSHAKE_FAILURE"):
+            context.wrap_socket(socket.create_connection((host, port)), server_hostname=host)
+        assert tagmill("job", "-list").out.startswith("0 jobs")
+
+
+def test_the_key_is_private(daemons, tagmill, slow_job):
+    daemons.start_jobtracker()
+    tracker = daemons.start_tracker()
+    path = daemons.state / "secret.key"
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    job_id = daemons.detach(*slow_job, "-o", "out")
+    task = Path(f"/proc/{daemons.freeze_attempt(tracker)['pid']}")
+    places = [task / "environ", task / "cmdline", tracker.log, daemons.jobtracker.log]
+    seen = [place.read_text() for place in places] + [str(daemons.job(job_id))]
+    assert not [text for text in seen if path.read_text().strip() in text]
+    sockets = [fd.name for fd in (task / "fd").iterdir() if "socket" in str(fd.readlink())]
+    assert sockets == ["3"]
+
+
+@pytest.mark.parametrize("command", [["jobtracker"], ["tasktracker"], ["job", "-list"]])
+def test_a_key_that_others_can_read_is_refused(daemons, tagmill, other_key, command):
+    other_key.chmod(0o640)
+    daemons.configure({"tagmill.secret.file": other_key})
+    done = tagmill(*command, status=None)
+    assert done.returncode != 0 and "chmod 600" in done.err

@@ -1,0 +1,46 @@
+#include "jobtracker/store.h"
+#include "tests/unit/support.h"
+
+static void test_only_committed_jobs_are_found_by_token(void **state)
+{
+    struct error err;
+    Pb__Plan plan = PB__PLAN__INIT;
+    struct job_id first = {201312251617, 1}, second = {201312251617, 2}, found;
+    struct store *store = store_open(*state, &err);
+    store_add_job(store, first, "one", &plan, 0);
+    assert_ok(store_commit(store, &err), &err);
+    store_add_job(store, second, "two", &plan, 0);
+    assert_true(store_find_token(store, "two", &found));
+    store_close(store);
+
+    store = store_open(*state, &err);
+    assert_false(store_find_token(store, "two", &found));
+    assert_true(store_find_token(store, "one", &found));
+    assert_true(job_id_equal(found, first));
+    assert_true(job_id_equal(store_last_id(store), first));
+    store_close(store);
+}
+
+static void test_a_failure_sticks_until_the_commit(void **state)
+{
+    struct error err;
+    Pb__TaskReport report = PB__TASK_REPORT__INIT;
+    Pb__Plan plan = PB__PLAN__INIT;
+    struct store *store = store_open(*state, &err);
+    store_add_commit(store, (struct attempt_id){0}, &report); /* of no job */
+    store_add_job(store, (struct job_id){1, 1}, "one", &plan, 0);
+    assert_int_equal(store_commit(store, &err), -1);
+    assert_contains(err.text, "FOREIGN KEY");
+    store_close(store);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(test_only_committed_jobs_are_found_by_token, temp_dir_setup,
+                                        temp_dir_teardown),
+        cmocka_unit_test_setup_teardown(test_a_failure_sticks_until_the_commit, temp_dir_setup,
+                                        temp_dir_teardown),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
