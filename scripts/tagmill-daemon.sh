@@ -103,13 +103,17 @@ log() {
     tail "$log"
 }
 
-if [[ ${number:-1} == 1 ]]; then choose "$daemon"; else choose "$daemon-$number"; fi
-"$action"
-if [[ $action == stop && -z $number ]]; then
-    for file in "$pid_dir/$prefix-$daemon"-*.pid; do
-        [[ -f $file ]] || continue
+stop_every_instance() {
+    local file files
+    shopt -s nullglob
+    files=("$pid_dir/$prefix-$daemon"*.pid)
+    ((${#files[@]})) || echo "no $daemon to stop"
+    for file in "${files[@]}"; do
         file=${file##*/"$prefix"-}
         choose "${file%.pid}"
         stop
     done
-fi
+}
+
+if [[ ${number:-1} == 1 ]]; then choose "$daemon"; else choose "$daemon-$number"; fi
+if [[ $action == stop && -z $number ]]; then stop_every_instance; else "$action"; fi

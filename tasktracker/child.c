@@ -76,10 +76,6 @@ static int redirect(int target, const char *path, struct error *err)
 
 static int prepare(struct child *child, const Pb__ToChild *order, struct error *err)
 {
-    if (order->plan && !child->plan)
-        child->plan = message_copy(order->plan);
-    if (!child->plan)
-        return error_set(err, ERR_SYSTEM, "the task came without its job");
     if (redirect(STDOUT_FILENO, order->stdout_path, err) < 0 ||
         redirect(STDERR_FILENO, order->stderr_path, err) < 0)
         return -1;
@@ -119,6 +115,10 @@ Pb__TaskReport *child_failure_report(const struct error *why)
 
 static int serve(struct child *child, const Pb__ToChild *order, struct error *err)
 {
+    if (order->plan && !child->plan)
+        child->plan = message_copy(order->plan);
+    if (!child->plan)
+        return error_set(err, ERR_SYSTEM, "the task came without its job");
     struct error why;
     Pb__FromChild message = PB__FROM_CHILD__INIT;
     child->next_progress = 0;

@@ -44,9 +44,10 @@ struct pool {
     uint64_t started;
 };
 
-#define FOR_EACH_CHILD(each, pool)                                                                 \
-    for (struct child *each = LIST_FIRST(&(pool)->children), *next;                                \
-         (each) && (next = LIST_NEXT(each, link), true); (each) = next)
+/* Declares `child`, which the body may free. */
+#define FOR_EACH_CHILD(pool)                                                                       \
+    for (struct child *child = LIST_FIRST(&(pool)->children), *next;                               \
+         child && (next = LIST_NEXT(child, link), true); child = next)
 
 /* Only until the leader is reaped is the group's number sure to be ours. */
 static void kill_group(struct child *child)
@@ -120,8 +121,7 @@ static bool has_exited(const struct child *child)
 static void on_child_signal(evutil_socket_t number, short what, void *owner)
 {
     (void)number, (void)what;
-    FOR_EACH_CHILD(child, (struct pool *)owner)
-    {
+    FOR_EACH_CHILD ((struct pool *)owner) {
         if (!child->reaped && has_exited(child)) {
             reap(child);
             bury_if_gone(child);
@@ -185,9 +185,9 @@ static struct child *start_child(struct pool *pool, struct job_id job, struct er
 
 static struct child *find_idle(const struct pool *pool, struct job_id job)
 {
-    FOR_EACH_CHILD(child, pool)
-    if (!child->busy && !child->killed && job_id_equal(child->job, job))
-        return child;
+    FOR_EACH_CHILD (pool)
+        if (!child->busy && !child->killed && job_id_equal(child->job, job))
+            return child;
     return NULL;
 }
 
@@ -196,8 +196,7 @@ static void make_room(struct pool *pool)
 {
     struct child *idle = NULL;
     uint32_t alive = 0;
-    FOR_EACH_CHILD(child, pool)
-    {
+    FOR_EACH_CHILD (pool) {
         alive += !child->killed;
         if (!child->killed && !child->busy)
             idle = child;
@@ -234,8 +233,7 @@ void pool_launch(struct pool *pool, struct attempt_id attempt, Pb__Plan *plan, P
 
 void pool_kill(struct pool *pool, struct attempt_id attempt)
 {
-    FOR_EACH_CHILD(child, pool)
-    {
+    FOR_EACH_CHILD (pool) {
         if (child->busy && attempt_id_equal(child->attempt.id, attempt)) {
             child->attempt.cancelled = true;
             hang_up(child);
@@ -245,8 +243,7 @@ void pool_kill(struct pool *pool, struct attempt_id attempt)
 
 void pool_forget_job(struct pool *pool, struct job_id job)
 {
-    FOR_EACH_CHILD(child, pool)
-    {
+    FOR_EACH_CHILD (pool) {
         if (job_id_equal(child->job, job)) {
             child->attempt.cancelled = true;
             hang_up(child);
@@ -257,8 +254,7 @@ void pool_forget_job(struct pool *pool, struct job_id job)
 
 void pool_clear(struct pool *pool)
 {
-    FOR_EACH_CHILD(child, pool)
-    {
+    FOR_EACH_CHILD (pool) {
         drop_attempt(child);
         hang_up(child);
     }
@@ -269,8 +265,7 @@ Pb__Heartbeat *pool_heartbeat(const struct pool *pool)
     Pb__Heartbeat *heartbeat = xmalloc(sizeof *heartbeat);
     pb__heartbeat__init(heartbeat);
     size_t capacity = 0;
-    FOR_EACH_CHILD(child, pool)
-    {
+    FOR_EACH_CHILD (pool) {
         if (!child->attempt.entry)
             continue;
         struct id_text id = attempt_id_text(child->attempt.id);
@@ -287,8 +282,7 @@ Pb__Heartbeat *pool_heartbeat(const struct pool *pool)
 void pool_describe(const struct pool *pool, Pb__TaskTrackerView *view)
 {
     size_t capacity = 0;
-    FOR_EACH_CHILD(child, pool)
-    {
+    FOR_EACH_CHILD (pool) {
         if (!child->busy)
             continue;
         struct id_text id = attempt_id_text(child->attempt.id);
@@ -316,8 +310,8 @@ void pool_free(struct pool *pool)
 {
     if (!pool)
         return;
-    FOR_EACH_CHILD(child, pool)
-    reap(child);
+    FOR_EACH_CHILD (pool)
+        reap(child);
     pool_clear(pool);
     event_free(pool->child_signal);
     free(pool);
