@@ -1,0 +1,97 @@
+"""Times commands against each other. The machine's speed drifts, so only ratios are results."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+TAGMILL = os.environ.get("TAGMILL") or str(HERE.parents[1] / "build" / "tagmill")
+CACHE = Path(os.environ.get("BENCH_CACHE") or Path.home() / ".cache" / "tagmill-bench")
+
+
+@dataclass
+class Command:
+    argv: Sequence[str | Path]
+    output: Path  # removed before each run
+    to_stdout: bool = False
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Timing:
+    seconds: float  # the median
+    peak_mb: float  # the most of any run
+
+
+@dataclass
+class Job:
+    record: str
+    columns: dict[str, str]
+
+    def options(self) -> list[str]:
+        columns = ",".join(f"{name}={path}" for name, path in self.columns.items())
+        return ["-t", self.record, "-c", columns, "--no-header", "--quiet"]
+
+
+def jobs() -> dict[str, Job]:
+    described = json.loads((HERE / "jobs.json").read_text())
+    return {kind: Job(job["record"], job["columns"]) for kind, job in described.items()}
+
+
+def cached(name: str, make: Callable[[Path], object]) -> Path:
+    """A file in the cache, made on first use."""
+    path = CACHE / name
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"partial-{name}")
+        make(partial)
+        partial.rename(path)
+    return path
+
+
+def corpus(kind: str, megabytes: int) -> Path:
+    generate = [sys.executable, str(HERE / "corpus.py"), kind, str(megabytes)]
+    return cached(f"{kind}-{megabytes}.xml",
+                  lambda path: subprocess.run([*generate, path], check=True))
+
+
+def pugixml() -> Path:
+    build = ["c++", "-O3", "-march=native", str(HERE / "peers" / "pugixml_peer.cpp"), "-lpugixml"]
+    return cached("pugixml_peer", lambda path: subprocess.run([*build, "-o", path], check=True))
+
+
+def run_once(command: Command) -> Timing:
+    subprocess.run(["rm", "-rf", command.output], check=True)
+    peak = command.output.with_suffix(".peak")
+    with open(command.output if command.to_stdout else os.devnull, "wb") as out:
+        start = time.perf_counter()
+        # GNU time, since a child of this process would inherit its peak memory.
+        subprocess.run(["time", "-f", "%M", "-o", peak, *command.argv], stdout=out, check=True,
+                       env={**os.environ, **command.env})
+        seconds = time.perf_counter() - start
+    return Timing(seconds, int(peak.read_text()) * 1024 / 1e6)
+
+
+def compare(commands: Sequence[Command], runs: int) -> list[Timing]:
+    """Runs the commands in turn, `runs` times after once more to warm the cache."""
+    rounds = [[run_once(command) for command in commands] for _ in range(runs + 1)][1:]
+    return [Timing(statistics.median(t.seconds for t in timings), max(t.peak_mb for t in timings))
+            for timings in zip(*rounds)]
+
+
+def require_same_rows(*outputs: Path) -> None:
+    lines = subprocess.run([sys.executable, HERE / "digest.py", *outputs], check=True,
+                           capture_output=True, text=True).stdout.splitlines()
+    if len({tuple(line.split()[:2]) for line in lines}) != 1:
+        sys.exit("the rows differ:\n" + "\n".join(lines))
+
+
+def print_table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    for row in [head, ["---"] * len(head), *rows]:
+        print(f"| {' | '.join(row)} |")
