@@ -16,6 +16,36 @@
     <description>The names of the record elements, joined by commas (-t).</description>
   </property>
   <property>
+    <name>xmlinput.start</name>
+    <value/>
+    <description>A record starts with this literal text (--start).</description>
+  </property>
+  <property>
+    <name>xmlinput.end</name>
+    <value/>
+    <description>It ends with the next occurrence of this one (--end).</description>
+  </property>
+  <property>
+    <name>mapreduce.input.multilineinputformat.startstr</name>
+    <value/>
+    <description>A record starts at a line that begins with this text (--line-start).</description>
+  </property>
+  <property>
+    <name>mapreduce.input.multilineinputformat.endstr</name>
+    <value/>
+    <description>A record ends with a line that begins with this text (--line-end).</description>
+  </property>
+  <property>
+    <name>tagmill.input.lines</name>
+    <value>false</value>
+    <description>Each line is a record (--lines).</description>
+  </property>
+  <property>
+    <name>tagmill.input.html</name>
+    <value>false</value>
+    <description>Records are parsed as HTML (--html).</description>
+  </property>
+  <property>
     <name>tagmill.input.encoding</name>
     <value/>
     <description>The encoding of the input, whatever it declares (--encoding).</description>

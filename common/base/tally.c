@@ -34,12 +34,18 @@ void tally_add(struct tally *tally, const char *group, const char *name, int64_t
     tally_note(tally, group, name, amount, NULL);
 }
 
-int64_t tally_get(const struct tally *tally, const char *group, const char *name)
+const struct tally_entry *tally_find(const struct tally *tally, const char *group, const char *name)
 {
     struct buf key = key_of(group, name);
     size_t index = names_find(&tally->keys, buf_slice(&key));
     buf_free(&key);
-    return index == NAMES_ABSENT ? 0 : tally->entries[index].value;
+    return index == NAMES_ABSENT ? NULL : &tally->entries[index];
+}
+
+int64_t tally_get(const struct tally *tally, const char *group, const char *name)
+{
+    const struct tally_entry *entry = tally_find(tally, group, name);
+    return entry ? entry->value : 0;
 }
 
 void tally_add_message(struct tally *tally, const Pb__Tally *message)

@@ -22,7 +22,9 @@ struct tally {
 void tally_note(struct tally *tally, const char *group, const char *name, int64_t amount,
                 const char *example);
 void tally_add(struct tally *tally, const char *group, const char *name, int64_t amount);
-/* 0 if there is no such entry. */
+/* NULL, or 0, if there is no such entry. */
+const struct tally_entry *tally_find(const struct tally *tally, const char *group,
+                                     const char *name);
 int64_t tally_get(const struct tally *tally, const char *group, const char *name);
 /* Accepts NULL. */
 void tally_add_message(struct tally *tally, const Pb__Tally *message);

@@ -24,6 +24,8 @@ static const struct {
     {COUNTER_LAUNCHED_MAPS, "Launched map tasks"},
     {COUNTER_FAILED_MAPS, "Failed map tasks"},
     {COUNTER_REGEX_UNMATCHED, "Records that the pattern did not match"},
+    {COUNTER_BAD_RECORDS, "Bad records skipped"},
+    {COUNTER_SKIPPED_LINES, "Lines outside records"},
     {COUNTER_REPEATED_SPLITS, "Repeated splits"},
 };
 

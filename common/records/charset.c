@@ -101,6 +101,27 @@ struct slice charset_convert(const struct charset *charset, struct slice text, s
     return buf_slice(scratch);
 }
 
+int charset_from_utf8(const struct charset *charset, struct slice text, struct buf *out,
+                      struct error *err)
+{
+    out->len = 0;
+    if (charset->kind != CHARSET_SINGLE_BYTE || ascii_prefix(text) == text.len) {
+        buf_add(out, text);
+        return 0;
+    }
+    iconv_t converter = iconv_open(charset->name, "UTF-8");
+    if (converter == ICONV_FAILED)
+        return error_errno(err, "iconv failed");
+    int len = convert(converter, text, buf_reserve(out, text.len), text.len);
+    iconv_close(converter);
+    if (len < 0)
+        return error_set(err, ERR_BAD_INPUT,
+                         "\"%.*s\" cannot be written in the file's encoding, %s", SLICE_ARGS(text),
+                         charset->name);
+    out->len = (size_t)len;
+    return 0;
+}
+
 struct slice charset_declared(struct slice declaration)
 {
     struct slice word = SLICE("encoding");

@@ -38,6 +38,10 @@ static inline struct slice charset_to_utf8(const struct charset *charset, struct
     return charset->kind == CHARSET_SINGLE_BYTE ? charset_convert(charset, text, scratch) : text;
 }
 
+/* Replaces the content of out with text as a reader finds it in a file of this charset. */
+MUST_CHECK int charset_from_utf8(const struct charset *charset, struct slice text, struct buf *out,
+                                 struct error *err);
+
 /* The encoding that an XML declaration names, else UTF-8. */
 struct slice charset_declared(struct slice declaration);
 

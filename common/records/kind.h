@@ -20,6 +20,7 @@ struct finder {
 
 struct record_kind {
     const char *option; /* that chooses it, for messages */
+    bool key_is_offset;
     bool (*is_chosen)(const struct conf *conf);
     /* Borrows options and needs. */
     struct finder *(*create)(const struct conf *conf, const struct input_options *options,
@@ -30,7 +31,7 @@ struct record_kind {
      * there to look ahead. GUESS_NONE asks for a longer text; when there is none to be had, it
      * must name some place all the same. Depends on nothing but the job and its arguments. */
     size_t (*guess)(const struct finder *finder, struct slice text, size_t limit, bool is_last);
-    /* Gives the walk each record from its entry on, and ends with walk_exit or walk_end. */
+    /* Gives the walk each record from walk->at on, until the walk ends. */
     int (*read)(struct finder *finder, struct walk *walk, struct error *err);
     /* After read, adds what it assumed and what it changed, in pointers that it keeps valid until
      * the next read. NULL if nothing before a record matters to it. */
@@ -41,4 +42,4 @@ struct record_kind {
                           struct error *err);
 };
 
-extern const struct record_kind element_records;
+extern const struct record_kind element_records, marker_records, line_records, multiline_records;

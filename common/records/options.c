@@ -3,7 +3,7 @@
 #include "common/records/dtd_file.h"
 #include "common/xml/scanner.h"
 
-enum { DEEPEST_LIMIT = 10 * 1000 * 1000 };
+enum { DEEPEST_LIMIT = 1000 * 1000 };
 
 static int read_encoding(const struct conf *conf, struct input_options *out, struct error *err)
 {
@@ -15,6 +15,20 @@ static int read_encoding(const struct conf *conf, struct input_options *out, str
     }
     memcpy(out->encoding, charset.name, sizeof out->encoding);
     return 0;
+}
+
+static int read_bad_records(const struct conf *conf, struct input_options *out, struct error *err)
+{
+    const char *policy = conf_get(conf, "tagmill.bad.records");
+    bool has_limit = conf_get(conf, "tagmill.bad.max");
+    out->skips_bad = policy && strcmp(policy, "skip") == 0;
+    out->max_bad = INT64_MAX;
+    if (!out->skips_bad && policy && strcmp(policy, "fail") != 0)
+        return error_set(err, ERR_USAGE, "--bad-records is \"fail\" or \"skip\", not \"%s\"",
+                         policy);
+    if (!out->skips_bad && (has_limit || conf_get(conf, "tagmill.bad.file")))
+        return error_set(err, ERR_USAGE, "--max-bad and --bad-file need --bad-records skip");
+    return has_limit ? conf_get_int(conf, "tagmill.bad.max", 0, INT64_MAX, &out->max_bad, err) : 0;
 }
 
 int input_options_ship_dtd(struct conf *conf, struct error *err)
@@ -39,6 +53,8 @@ int input_options_read(const struct conf *conf, struct input_options *out, struc
         conf_get_int(conf, "tagmill.input.max.depth", 1, DEEPEST_LIMIT, &out->max_depth, err) < 0 ||
         conf_get_int(conf, "tagmill.input.max.entity.ratio", 1, INT32_MAX, &out->max_entity_ratio,
                      err) < 0 ||
+        read_bad_records(conf, out, err) < 0 ||
+        conf_get_bool(conf, "tagmill.input.html", &out->html, err) < 0 ||
         conf_get_bool(conf, "tagmill.input.allow.empty", &out->allow_empty, err) < 0 ||
         conf_get_bool(conf, "tagmill.input.allow.truncated", &out->allow_truncated, err) < 0)
         return -1;

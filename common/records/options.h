@@ -9,7 +9,9 @@ struct input_options {
     uint64_t max_record_size;
     int64_t max_depth, max_entity_ratio;
     const char *dtd_name, *dtd_text; /* of --dtd, borrowed from conf; or NULL */
-    bool allow_empty, allow_truncated;
+    bool allow_empty, allow_truncated, html;
+    bool skips_bad;
+    int64_t max_bad;
 };
 
 /* Puts the text of the --dtd file into conf, so that it travels with the job. */

@@ -5,7 +5,7 @@
 #include "common/base/message.h"
 #include "common/xml/doctype.h"
 
-static int load(struct prolog *prolog, const struct walk *walk, struct slice doctype,
+int prolog_load(struct prolog *prolog, const struct walk *walk, struct slice doctype,
                 struct error *err)
 {
     struct dtd_file *file = &prolog->file;
@@ -32,7 +32,7 @@ int prolog_start(struct prolog *prolog, const struct walk *walk, struct error *e
 {
     const Pb__Doctype *doctype = walk->context->doctype;
     prolog->is_own = false;
-    return load(prolog, walk, doctype ? slice_of_bytes(doctype->text) : SLICE(""), err);
+    return prolog_load(prolog, walk, doctype ? slice_of_bytes(doctype->text) : SLICE(""), err);
 }
 
 /* The byte-order mark of UTF-8 outranks a declaration that follows it at the start of the file. */
@@ -70,7 +70,7 @@ int prolog_declare(struct prolog *prolog, struct walk *walk, struct slice text, 
     prolog->is_own = true;
     bool keeps_charset = walk->charset_is_fixed || follows_mark(walk, text.data);
     if ((!keeps_charset && change_charset(walk, charset_declared(text), err) < 0) ||
-        load(prolog, walk, SLICE(""), err) < 0)
+        prolog_load(prolog, walk, SLICE(""), err) < 0)
         return locate(walk, text, err);
     return 0;
 }
@@ -80,7 +80,7 @@ int prolog_set_doctype(struct prolog *prolog, struct walk *walk, struct slice te
 {
     struct buf converted = {0};
     prolog->is_own = true;
-    int rc = load(prolog, walk, charset_to_utf8(&walk->charset, text, &converted), err);
+    int rc = prolog_load(prolog, walk, charset_to_utf8(&walk->charset, text, &converted), err);
     buf_free(&converted);
     return rc < 0 ? locate(walk, text, err) : 0;
 }

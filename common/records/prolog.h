@@ -16,6 +16,9 @@ struct prolog {
 };
 
 MUST_CHECK int prolog_start(struct prolog *prolog, const struct walk *walk, struct error *err);
+/* Puts in force the DTD of a DOCTYPE in UTF-8, which may be empty. */
+MUST_CHECK int prolog_load(struct prolog *prolog, const struct walk *walk, struct slice doctype,
+                           struct error *err);
 /* Both take text that lies in the walk's window. */
 MUST_CHECK int prolog_declare(struct prolog *prolog, struct walk *walk, struct slice text,
                               struct error *err);

@@ -10,7 +10,8 @@
 
 enum { HEAD_SIZE = 1024 * 1024, NAMES_IN_A_WARNING = 5 };
 
-static const struct record_kind *const kinds[] = {&element_records};
+static const struct record_kind *const kinds[] = {&element_records, &marker_records, &line_records,
+                                                  &multiline_records};
 
 struct reader {
     struct input_options options;
@@ -40,6 +41,13 @@ static const struct record_kind *choose_kind(const struct conf *conf, struct err
     return chosen;
 }
 
+struct record_shape reader_shape(const struct conf *conf)
+{
+    struct error unchosen; /* reader_new reports it */
+    const struct record_kind *kind = choose_kind(conf, &unchosen);
+    return (struct record_shape){!kind || kind == &element_records, kind && kind->key_is_offset};
+}
+
 struct reader *reader_new(const struct conf *conf, const struct record_needs *needs,
                           struct error *err)
 {
@@ -62,6 +70,7 @@ void reader_free(struct reader *reader)
     if (reader->walk.finder)
         reader->walk.finder->kind->destroy(reader->walk.finder);
     window_free(&reader->walk.window);
+    buf_free(&reader->walk.bad_line);
     buf_free(&reader->file);
     free(reader);
 }
@@ -85,7 +94,7 @@ static void describe(struct reader *reader, uint64_t length, struct buf *out)
     effect.length = length;
     effect.encoding = walk->charset.name;
     assumed.encoding = walk->context->encoding ? walk->context->encoding : "UTF-8";
-    assumed.has_offset = reader->needs->offset && walk->records;
+    assumed.has_offset = (reader->needs->offset && walk->records) || walk->bad_records;
     assumed.offset = walk->entry_offset;
     if (walk->finder->kind->describe)
         walk->finder->kind->describe(walk->finder, walk, &effect, &assumed);
@@ -105,23 +114,35 @@ static void sum_up(struct reader *reader, struct split_result *result)
         describe(reader, length, &result->effect);
 }
 
+static int announce_entry(struct walk *walk, struct split_result *result, struct error *err)
+{
+    const Pb__MapTask *task = walk->task;
+    if (task->entry) {
+        result->entry = position_of_message(task->entry);
+    } else if (task->split->start > 0) {
+        walk->gave_up = walk->entry == window_end_count(&walk->window);
+        if (walk->gave_up)
+            return error_set(err, ERR_CANCELLED, "no byte can be decoded at the split's start");
+        result->entry = source_position(walk->window.source, walk->entry);
+    }
+    result->has_entry = true;
+    if (walk->sink->progress(walk->sink, task->split->start))
+        return 0;
+    return error_set(err, ERR_CANCELLED, "the attempt was cancelled");
+}
+
 static int read_member(struct reader *reader, struct source *source, struct split_result *result,
                        struct error *err)
 {
     struct walk *walk = &reader->walk;
     walk->records = 0;
-    int rc = walk_start(walk, source, err);
-    if (rc == 0 && !result->has_entry) {
-        if (walk->task->split->start > 0)
-            result->entry = source_position(source, walk->entry);
-        result->has_entry = true;
-        if (!walk->sink->progress(walk->sink, walk->task->split->start))
-            rc = error_set(err, ERR_CANCELLED, "the attempt was cancelled");
-    }
-    if (rc == 0 && (rc = walk->finder->kind->read(walk->finder, walk, err)) == 0)
-        sum_up(reader, result);
+    if (walk_start(walk, source, err) < 0 ||
+        (!result->has_entry && announce_entry(walk, result, err) < 0) ||
+        walk->finder->kind->read(walk->finder, walk, err) < 0)
+        return -1;
+    sum_up(reader, result);
     result->records += walk->records;
-    return rc;
+    return 0;
 }
 
 static int read_members(struct reader *reader, struct source *source, struct split_result *result,
@@ -202,7 +223,10 @@ int reader_read(struct reader *reader, const Pb__MapTask *task, struct record_si
     walk->context = context;
     walk->sink = sink;
     walk->tally = tally;
+    walk->bad_records = 0;
     int rc = read_inputs(reader, result, err);
+    if (walk->bad_records)
+        tally_add(tally, COUNTER_BAD_RECORDS, walk->bad_records);
     result->gave_up = walk->gave_up;
     message_free(context);
     return rc;
@@ -211,6 +235,12 @@ int reader_read(struct reader *reader, const Pb__MapTask *task, struct record_si
 static int drop_record(struct record_sink *sink, const struct record *record, struct error *err)
 {
     (void)sink, (void)record, (void)err;
+    return 0;
+}
+
+static int drop_line(struct record_sink *sink, struct slice line, struct error *err)
+{
+    (void)sink, (void)line, (void)err;
     return 0;
 }
 
@@ -231,7 +261,7 @@ int reader_read_head(struct reader *reader, const Pb__Input *input, struct split
     task.split = &split;
     task.split_size = HEAD_SIZE;
     task.confirmed = true;
-    struct record_sink sink = {.put = drop_record, .progress = go_on};
+    struct record_sink sink = {.put = drop_record, .keep_bad = drop_line, .progress = go_on};
     struct tally tally = {0};
     reader->walk.head_only = true;
     int rc = reader_read(reader, &task, &sink, &tally, result, err);
@@ -257,6 +287,22 @@ static void warn_of_html_entities(const struct tally *tally, struct warnings *wa
     buf_free(&names);
 }
 
+static int judge_bad_records(const struct reader *reader, const struct tally *tally,
+                             struct warnings *warnings, struct error *err)
+{
+    const struct tally_entry *bad = tally_find(tally, COUNTER_BAD_RECORDS);
+    if (!bad)
+        return 0;
+    if (bad->value > reader->options.max_bad) {
+        error_set(err, ERR_BAD_INPUT, "more than %" PRId64 " records are bad; the first is in %s",
+                  reader->options.max_bad, bad->example);
+        return error_hint(err, "Mend the input, or raise --max-bad.");
+    }
+    warnings_add(warnings, xasprintf("skipped %" PRId64 " bad record%s; the first is in %s",
+                                     bad->value, bad->value == 1 ? "" : "s", bad->example));
+    return 0;
+}
+
 int reader_conclude(const struct reader *reader, const struct tally *tally,
                     struct warnings *warnings, struct error *err)
 {
@@ -265,7 +311,10 @@ int reader_conclude(const struct reader *reader, const struct tally *tally,
             warnings_add(warnings, xasprintf("\"%s\": %s; the records before that were kept",
                                              tally->entries[i].name, tally->entries[i].example));
     warn_of_html_entities(tally, warnings);
-    if (reader->options.allow_empty || tally_get(tally, COUNTER_MAP_INPUT_RECORDS) > 0)
+    if (judge_bad_records(reader, tally, warnings, err) < 0)
+        return -1;
+    if (reader->options.allow_empty || tally_get(tally, COUNTER_MAP_INPUT_RECORDS) > 0 ||
+        tally_get(tally, COUNTER_BAD_RECORDS) > 0)
         return 0;
     reader->walk.finder->kind->explain_empty(reader->walk.finder, tally, err);
     return -1;

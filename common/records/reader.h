@@ -11,6 +11,14 @@
 
 struct reader;
 
+/* What a job's records are like, whatever its input. */
+struct record_shape {
+    bool is_xml;        /* else a job with no columns gets the key and the value */
+    bool key_is_offset; /* and so an integer */
+};
+
+struct record_shape reader_shape(const struct conf *conf);
+
 /* Checks the options that choose records; a wrong one is an ERR_USAGE. Borrows conf and needs. */
 struct reader *reader_new(const struct conf *conf, const struct record_needs *needs,
                           struct error *err);
@@ -20,6 +28,8 @@ void reader_free(struct reader *reader); /* accepts NULL */
 struct record_sink {
     /* An ERR_BAD_INPUT says that this record is at fault. */
     int (*put)(struct record_sink *sink, const struct record *record, struct error *err);
+    /* Takes the line of JSON that stands for a skipped record. */
+    int (*keep_bad)(struct record_sink *sink, struct slice line, struct error *err);
     /* Called for every block of input, with how far into the stored file it lies, and first when
      * the result has its entry. Returning false cancels the split. */
     bool (*progress)(struct record_sink *sink, uint64_t stored_offset);

@@ -16,5 +16,6 @@ struct record {
  * never makes a split run again. */
 struct record_needs {
     const struct xml_filter *filter; /* never NULL */
+    bool xml; /* any node; without it, record.xml may have nothing but its decoder */
     bool offset;
 };

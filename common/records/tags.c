@@ -123,6 +123,39 @@ static const char *next_markup(const char *p, const char *end)
     return markup ? markup : end;
 }
 
+const char *tags_resume(const struct tags *tags, const struct ancestors *ancestors,
+                        const struct charset *charset, const struct xml_token *token,
+                        const char *end)
+{
+    struct buf converted = {0};
+    const char *resume = NULL;
+    for (const char *p = next_markup(token->end, end); !resume && p < end;
+         p = next_markup(p + 1, end)) {
+        bool closes = p[1] == '/';
+        const char *name_end = xml_skip_name(p + 1 + closes), *close = xml_skip_blanks(name_end);
+        struct slice name =
+            charset_to_utf8(charset, slice_between(p + 1 + closes, name_end), &converted);
+        if (close == end)
+            break;
+        const struct tag *tag = name.len ? tags_match(tags, name, ancestors) : NULL;
+        /* With "*", only the end tag of the bad record itself tells where that ends. */
+        bool is_record = tag && !tag->start_only &&
+                         (!is_any(own_step(tag)) ||
+                          slice_equal(slice_between(p + 1 + closes, name_end), token->name));
+        if (closes && *close != '>')
+            continue;
+        if (closes && is_record)
+            resume = close + 1;
+        else if (p > token->start &&
+                 (closes ? ancestors->count &&
+                               slice_equal(name, ancestors_name(ancestors, ancestors->count - 1))
+                         : is_record))
+            resume = p;
+    }
+    buf_free(&converted);
+    return resume;
+}
+
 /* The first start tag of a record, unless an end tag further on shows it to lie inside another. */
 size_t tags_guess(const struct tags *tags, struct slice text, size_t limit, bool is_last)
 {

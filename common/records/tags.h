@@ -3,6 +3,8 @@
 
 #include "common/base/error.h"
 #include "common/records/ancestors.h"
+#include "common/records/charset.h"
+#include "common/xml/scanner.h"
 
 struct tag {
     struct slice *steps; /* the record's own name is the last; "*" is any */
@@ -27,6 +29,12 @@ const struct tag *tags_match(const struct tags *tags, struct slice name,
                              const struct ancestors *ancestors);
 /* $key: the name as the tag gives it, or the element's own where that is "*". */
 struct slice tag_key(const struct tag *tag, struct slice name);
+
+/* Where reading goes on after a malformed token: at the next start tag of a record or end tag of
+ * the innermost ancestor, or behind the next end tag of a record. NULL if the text ends first. */
+const char *tags_resume(const struct tags *tags, const struct ancestors *ancestors,
+                        const struct charset *charset, const struct xml_token *token,
+                        const char *end);
 
 /* See record_kind.guess. */
 size_t tags_guess(const struct tags *tags, struct slice text, size_t limit, bool is_last);

@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "common/job/counters.h"
+#include "common/records/bad_record.h"
+
 enum {
     READ_SIZE = 256 * 1024,    /* fits the second-level cache, beside the rows made from it */
     LEAST_READ_SIZE = 256,     /* so that a tiny split reads little more than itself */
@@ -50,9 +53,22 @@ static void look_for_cut(struct walk *walk)
         walk->watch = walk->cut = source_count_at(walk->window.source, walk->task->split->end);
 }
 
-void walk_find_stop(struct walk *walk, uint64_t keep)
+int walk_skip_to(struct walk *walk, const char *p, bool is_start)
 {
-    walk->watch = walk->stop = guess_at(walk, walk->cut, MIN(keep, walk->cut));
+    uint64_t there = window_count(&walk->window, p);
+    if (UNLIKELY(there >= walk->watch)) {
+        if (walk->stop == WALK_NOWHERE) {
+            walk->watch = walk->stop = guess_at(walk, walk->cut, MIN(walk->at, walk->cut));
+            return WALK_ON;
+        }
+        /* Any byte between records is a boundary. The end of the file is left for walk_end. */
+        if (walk->at <= walk->stop && walk->stop < window_end_count(&walk->window))
+            return walk_exit(walk, walk->stop);
+        if (is_start)
+            return walk_exit(walk, there);
+    }
+    walk->at = there;
+    return WALK_THERE;
 }
 
 static int report_progress(struct walk *walk, struct error *err)
@@ -97,6 +113,7 @@ int walk_start(struct walk *walk, struct source *source, struct error *err)
     if ((is_first ? choose_charset(walk, err) : inherit_charset(walk, err)) < 0)
         return -1;
     walk->entry = is_first || task->entry ? 0 : guess_at(walk, 0, 0);
+    walk->at = walk->entry;
     walk->entry_offset = window_offset(&walk->window, walk->entry);
     look_for_cut(walk);
     return 0;
@@ -111,9 +128,9 @@ static bool is_lost(const struct walk *walk)
 }
 
 /* A record that is still open is scanned again after each read, so reads double with it. */
-static size_t read_size(const struct walk *walk, uint64_t keep)
+static size_t read_size(const struct walk *walk)
 {
-    uint64_t end = window_end_count(&walk->window), kept = end - keep, size = READ_SIZE;
+    uint64_t end = window_end_count(&walk->window), kept = end - walk->at, size = READ_SIZE;
     if (walk->cut != WALK_NOWHERE) {
         uint64_t past_cut = MIN(MAX(walk->task->split_size, LEAST_READ_SIZE), READ_PAST_CUT);
         size = MIN(size, (walk->cut > end ? walk->cut - end : 0) + past_cut);
@@ -123,7 +140,7 @@ static size_t read_size(const struct walk *walk, uint64_t keep)
     return (size_t)MAX(size, MIN(kept, to_limit));
 }
 
-int walk_more(struct walk *walk, uint64_t keep, struct error *err)
+int walk_more(struct walk *walk, struct error *err)
 {
     struct window *window = &walk->window;
     uint64_t end = window_end_count(window);
@@ -133,7 +150,7 @@ int walk_more(struct walk *walk, uint64_t keep, struct error *err)
             return error_set(err, ERR_CANCELLED, "the guess at the split's start led nowhere");
         if (report_progress(walk, err) < 0)
             return -1;
-        window_read(window, keep, read_size(walk, keep));
+        window_read(window, walk->at, read_size(walk));
         look_for_cut(walk);
     }
     if (window_end_count(window) > end)
@@ -143,6 +160,20 @@ int walk_more(struct walk *walk, uint64_t keep, struct error *err)
         return 0;
     *err = window->failure;
     return -1;
+}
+
+int walk_more_or_end(struct walk *walk, const char *what, struct error *err)
+{
+    int more = walk_more(walk, err);
+    if (more)
+        return more < 0 ? -1 : WALK_ON;
+    if (!what)
+        return walk_end(walk, NULL, err);
+    char *text =
+        xasprintf("%s that starts at byte %" PRIu64, what, window_offset(&walk->window, walk->at));
+    int rc = walk_end(walk, text, err);
+    free(text);
+    return rc;
 }
 
 void walk_place_record(struct walk *walk, uint64_t start, struct record *record)
@@ -156,28 +187,54 @@ int walk_put(struct walk *walk, const struct record *record, struct error *err)
     walk->records++;
     if (LIKELY(walk->sink->put(walk->sink, record, err) == 0))
         return 0;
-    return err->kind == ERR_BAD_INPUT ? error_wrap(err, "record at byte %" PRIu64, record->offset)
-                                      : -1;
+    return walk_reject(walk, record->offset, record->raw, err);
 }
 
-int walk_refuse_size(struct walk *walk, uint64_t start, const char *what, struct error *err)
+int walk_reject(struct walk *walk, uint64_t offset, struct slice text, struct error *err)
+{
+    if (err->kind != ERR_BAD_INPUT || walk->sink->failed)
+        return -1;
+    if (!walk->options->skips_bad) {
+        char *remedy = xstrdup(err->hint);
+        error_hint(err, "%s%sTo go on without such records, pass --bad-records skip.", remedy,
+                   *remedy ? " " : "");
+        free(remedy);
+        return error_wrap(err, "record at byte %" PRIu64, offset);
+    }
+    walk->bad_line.len = 0;
+    bad_record_write(walk->file, offset, err->text, text, &walk->bad_line);
+    if (++walk->bad_records > walk->options->max_bad) {
+        error_hint(err, "Mend the input, or raise --max-bad.");
+        return error_wrap(err, "more than %" PRId64 " records are bad; one is at byte %" PRIu64,
+                          walk->options->max_bad, offset);
+    }
+    if (walk->bad_records == 1) {
+        char *example =
+            xasprintf("\"%s\", record at byte %" PRIu64 ": %s", walk->file.data, offset, err->text);
+        tally_note(walk->tally, COUNTER_BAD_RECORDS, 0, example);
+        free(example);
+    }
+    return walk->sink->keep_bad(walk->sink, buf_slice(&walk->bad_line), err);
+}
+
+int walk_refuse_size(struct walk *walk, const char *what, struct error *err)
 {
     error_set(err, ERR_BAD_INPUT, "%s at byte %" PRIu64 " exceeds %" PRIu64 " bytes", what,
-              window_offset(&walk->window, start), walk->options->max_record_size);
-    return error_hint(err, "Look for a missing end tag, or raise --max-record-size.");
+              window_offset(&walk->window, walk->at), walk->options->max_record_size);
+    return error_hint(err, "Look for a missing end, or raise --max-record-size.");
 }
 
 int walk_exit(struct walk *walk, uint64_t exit)
 {
     walk->exit = exit;
-    return 0;
+    return WALK_ENDED;
 }
 
 int walk_end(struct walk *walk, const char *unfinished, struct error *err)
 {
     struct window *window = &walk->window;
     if (!unfinished && window->state == WINDOW_ENDED)
-        return 0;
+        return WALK_ENDED;
     if (unfinished)
         error_set(err, ERR_BAD_INPUT, "the file is cut off at byte %" PRIu64 ", inside %s",
                   window_offset(window, window_end_count(window)), unfinished);
@@ -188,5 +245,5 @@ int walk_end(struct walk *walk, const char *unfinished, struct error *err)
         return error_hint(err, "Fetch the file again, or pass --allow-truncated to keep the "
                                "records before the cut.");
     tally_note(walk->tally, NOTES_CUT_OFF, walk->file.data, 1, err->text);
-    return 0;
+    return WALK_ENDED;
 }

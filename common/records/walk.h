@@ -13,6 +13,9 @@
 /* The tally's group for files that were cut off: the name is the file, the example the fault. */
 #define NOTES_CUT_OFF ".input.cut-off"
 
+/* What a step of a walk leads to, besides -1. */
+enum { WALK_ENDED, WALK_ON, WALK_THERE };
+
 /* Places are counts of the window. */
 struct walk {
     /* Set by the reader. */
@@ -30,11 +33,14 @@ struct walk {
     struct charset charset;
     bool charset_is_fixed; /* by --encoding or a byte-order mark: no declaration changes it */
     uint64_t entry, entry_offset;
+    uint64_t at;    /* behind the last thing read, so never inside a record; the window keeps it */
     uint64_t watch; /* nothing before it can be the exit */
     uint64_t cut;   /* where the next split's bytes begin, once that is known */
     uint64_t stop;  /* the next split's guess at its entry, once that is known */
     uint64_t exit;  /* set by walk_exit; WALK_NOWHERE at the end of the file */
     uint64_t records;
+    int64_t bad_records; /* in the whole task */
+    struct buf bad_line;
     bool gave_up;
 };
 
@@ -42,22 +48,31 @@ struct walk {
  * one, else at the start of its split. */
 MUST_CHECK int walk_start(struct walk *walk, struct source *source, struct error *err);
 
-/* Guesses the stop. The window must hold the cut, and keeps everything from `keep` on. */
-void walk_find_stop(struct walk *walk, uint64_t keep);
+/* Moves walk->at over bytes that hold no record, to p, and returns WALK_THERE. Or it ends the walk,
+ * if the exit lies on the way; or it returns WALK_ON after reading more, and must be asked again.
+ * `is_start` says that something starts at p, which is not just as far as the window shows. */
+int walk_skip_to(struct walk *walk, const char *p, bool is_start);
 
-/* Reads on, dropping the bytes before `keep`. Returns 1 if there are more, 0 at the end of the
- * file, and -1 on a fault, when cancelled, or when an unconfirmed walk gives up. */
-MUST_CHECK int walk_more(struct walk *walk, uint64_t keep, struct error *err);
+/* Reads on. Returns 1 if there are more bytes, 0 at the end of the file, and -1 on a fault, when
+ * cancelled, or when an unconfirmed walk gives up. */
+MUST_CHECK int walk_more(struct walk *walk, struct error *err);
+/* Reads on and returns WALK_ON, or calls walk_end. `what` is NULL, or names the unfinished thing
+ * that starts at walk->at, as in "the record". */
+MUST_CHECK int walk_more_or_end(struct walk *walk, const char *what, struct error *err);
 
 /* Fills in the file and the offset of the record that starts at `start`. */
 void walk_place_record(struct walk *walk, uint64_t start, struct record *record);
 MUST_CHECK int walk_put(struct walk *walk, const struct record *record, struct error *err);
 
-/* Fails: what starts at `start` is longer than the limit. `what` names it, as in "the record". */
-MUST_CHECK int walk_refuse_size(struct walk *walk, uint64_t start, const char *what,
-                                struct error *err);
+/* Takes over the fault in err, of the record at offset: keeps the record as a bad one and returns
+ * 0 if the job skips those, or else fails. */
+MUST_CHECK int walk_reject(struct walk *walk, uint64_t offset, struct slice text,
+                           struct error *err);
 
-/* Ends the walk at a byte of the window. Returns 0. */
+/* Fails: `what` starts at walk->at, and is longer than the limit. */
+MUST_CHECK int walk_refuse_size(struct walk *walk, const char *what, struct error *err);
+
+/* Ends the walk at a byte of the window. */
 int walk_exit(struct walk *walk, uint64_t exit);
 /* Ends the walk at the end of the file. `unfinished` is NULL, or says what the end has cut off,
  * as in "the record at byte 11", which is a fault or a warning. */

@@ -10,6 +10,7 @@ static void seal(struct window *w)
 {
     w->end = memset(buf_reserve(&w->storage, XML_PADDING), 0, XML_PADDING);
     w->data = w->storage.data;
+    w->reads++;
 }
 
 static void empty(struct window *w)

@@ -10,6 +10,7 @@ struct window {
     const char *data, *end;
     uint64_t first;       /* the count of data[0] */
     uint64_t offset_base; /* the decoded offset of count 0 */
+    uint64_t reads;       /* changes whenever the bytes move or grow */
     /* The source gives no more. A failure waits here until the reader needs the bytes behind it. */
     enum { WINDOW_OPEN, WINDOW_ENDED, WINDOW_FAILED } state;
     struct error failure;

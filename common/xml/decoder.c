@@ -71,21 +71,19 @@ static int refuse_nul(const struct xml_decoder *d, const char *p, struct error *
     return locate(d, p, err);
 }
 
-/* The first byte of text, which is not UTF-8, that starts no character. */
-static const char *first_bad_byte(const struct xml_decoder *d, struct slice text)
+size_t xml_character_length(struct slice text)
 {
-    for (size_t at = 0, len;; at += len) {
-        unsigned char c = (unsigned char)text.data[at];
-        len = 1U + (c >= 0xc0) + (c >= 0xe0) + (c >= 0xf0);
-        if (c >= 0x80 &&
-            !d->kernel->is_utf8((struct slice){text.data + at, MIN(len, text.len - at)}))
-            return text.data + at;
-    }
+    unsigned char c = (unsigned char)text.data[0];
+    size_t len = 1U + (c >= 0xc0) + (c >= 0xe0) + (c >= 0xf0);
+    text.len = MIN(len, text.len);
+    return c < 0x80 || xml_kernel_portable.is_utf8(text) ? len : 0;
 }
 
 static int refuse_encoding(const struct xml_decoder *d, struct slice text, struct error *err)
 {
-    const char *p = first_bad_byte(d, text);
+    const char *p = text.data;
+    for (size_t len; (len = xml_character_length(slice_between(p, text.data + text.len)));)
+        p += len;
     if (d->origin.encoding && strcmp(d->origin.encoding, "UTF-8") != 0)
         error_set(err, ERR_BAD_INPUT, "the text is not valid %s", d->origin.encoding);
     else

@@ -21,6 +21,9 @@ struct xml_decoder;
 MUST_CHECK int xml_decode(struct xml_decoder *decoder, struct slice raw, enum xml_text_kind kind,
                           struct slice *out, struct error *err);
 
+/* The length of the character that text starts with; 0 if that is not UTF-8. */
+size_t xml_character_length(struct slice text);
+
 /* The rest is for whoever finds the records. */
 
 struct tally;

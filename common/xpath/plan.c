@@ -10,6 +10,7 @@ void xpath_plan_init(struct xpath_plan *plan)
     *plan = (struct xpath_plan){.document = {NULL, &plan->document},
                                 .record = {xml_filter_new(), &plan->document}};
     plan->needs.filter = plan->record.filter;
+    plan->needs.xml = true;
 }
 
 void xpath_plan_free(struct xpath_plan *plan)

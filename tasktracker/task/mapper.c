@@ -63,11 +63,18 @@ static int put_record(struct record_sink *sink, const struct record *record, str
     return table_map(mapper->table, record, &mapper->rows, err);
 }
 
+static int keep_bad(struct record_sink *sink, struct slice line, struct error *err)
+{
+    sink->failed = sink_write(MAPPER_OF(sink, records)->attempt->bad, line, err) < 0;
+    return sink->failed ? -1 : 0;
+}
+
 static bool report_progress(struct record_sink *sink, uint64_t stored_offset)
 {
     const struct map_attempt *attempt = MAPPER_OF(sink, records)->attempt;
     const Pb__Split *split = attempt->task->split;
-    uint64_t reached = MIN(attempt->result.stored_before + stored_offset, split->end);
+    uint64_t end = split->inputs[0]->is_stream ? UINT64_MAX : split->end;
+    uint64_t reached = MIN(attempt->result.stored_before + stored_offset, end);
     struct task_progress progress = {attempt->result.entry, reached - MIN(reached, split->start)};
     return attempt->host->progress(attempt->host, &progress);
 }
@@ -75,11 +82,12 @@ static bool report_progress(struct record_sink *sink, uint64_t stored_offset)
 struct mapper *mapper_new(const struct job *job, struct error *err)
 {
     struct mapper *mapper = xmalloc(sizeof *mapper);
-    *mapper = (struct mapper){.records = {.put = put_record, .progress = report_progress},
-                              .rows = {put_row},
-                              .counted = {write_counted},
-                              .job = job,
-                              .table = table_new(job->conf, job->table_use, err)};
+    *mapper = (struct mapper){
+        .records = {.put = put_record, .keep_bad = keep_bad, .progress = report_progress},
+        .rows = {put_row},
+        .counted = {write_counted},
+        .job = job,
+        .table = table_new(job->conf, job->table_use, err)};
     if (mapper->table &&
         (mapper->reader = reader_new(job->conf, table_needs(mapper->table), err))) {
         size_t count;

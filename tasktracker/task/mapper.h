@@ -5,10 +5,11 @@
 #include "common/records/reader.h"
 #include "tasktracker/task/runner.h"
 
-/* The caller sets the first two, zeroes the rest, and frees result.effect and the tally. */
+/* The caller sets the first three, zeroes the rest, and frees result.effect and the tally. */
 struct map_attempt {
     const Pb__MapTask *task;
     struct task_host *host;
+    struct sink *bad; /* takes the lines that stand for skipped records */
     struct split_result result;
     struct tally tally;
 };

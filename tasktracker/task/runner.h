@@ -7,7 +7,7 @@
 
 struct task_progress {
     struct position entry;
-    uint64_t consumed; /* stored bytes of the split; never more than it has */
+    uint64_t consumed; /* stored bytes of the split; no more than it has, unless it is a stream */
 };
 
 /* What the process around an attempt gives it. An implementation has this as its first member. */

@@ -229,3 +229,10 @@ def test_rows_on_the_terminal_get_no_bar(tagmill, source):
     with on_terminal(tagmill, source, rows_too=True) as read_until:
         screen = read_until().replace("\r\n", "\n")
     assert screen.startswith(rows(range(500)) + "tagmill: 500 records")
+
+
+def test_a_stream_shows_its_bytes_and_no_share(tagmill, fifo):
+    figures = rb"\x1b\[K[\d.]+ [kM]B +[\d.]+ .?B/s"
+    with on_terminal(tagmill, fifo, "-o", "out") as read_until, fifo.open("wb") as feed:
+        feed.write(records(range(200), "x" * 10000).encode())
+        assert re.search(figures.decode(), read_until(figures))

@@ -1,0 +1,115 @@
+#include "common/records/indexer.h"
+
+#include "common/xml/doctype.h"
+#include "common/xml/expand.h"
+#include "common/xml/html.h"
+#include "common/xml/syntax.h"
+
+void indexer_init(struct indexer *indexer, const struct input_options *options,
+                  const struct record_needs *needs)
+{
+    struct xml_parser *parser = xml_parser_new((size_t)options->max_depth);
+    *indexer = (struct indexer){.options = options,
+                                .needs = needs,
+                                .parser = parser,
+                                .decoder = xml_parser_decoder(parser),
+                                .empty.decoder = xml_parser_decoder(parser)};
+}
+
+void indexer_free(struct indexer *indexer)
+{
+    xml_parser_free(indexer->parser);
+    buf_free(&indexer->converted);
+    buf_free(&indexer->rewritten);
+}
+
+static int parse(struct indexer *indexer, struct slice text, const struct xml_index **index,
+                 struct error *err)
+{
+    *index = xml_parser_parse(indexer->parser, text, indexer->needs->filter, err);
+    return *index ? 0 : -1;
+}
+
+int indexer_complete(struct indexer *indexer, const struct prolog *prolog, struct slice text,
+                     const struct xml_index **index, struct error *err)
+{
+    struct buf *out = &indexer->rewritten;
+    uint64_t ratio = (uint64_t)indexer->options->max_entity_ratio;
+    int expanded = xml_expand_entities(prolog->subsets, text, ratio, out, err);
+    text = expanded ? buf_slice(out) : text;
+    if (expanded < 0 ||
+        ((!*index || (*index)->data != text.data) && parse(indexer, text, index, err) < 0))
+        return -1;
+    int edited = xml_apply_attribute_rules(prolog->subsets, *index, text.len, ratio, out, err);
+    return edited > 0 ? parse(indexer, buf_slice(out), index, err) : edited;
+}
+
+/* Moves text to its first element, and returns the DOCTYPE before it, if there is one. */
+static struct slice skip_prolog(struct slice *text)
+{
+    struct slice doctype = {0}, body;
+    for (const char *next = text->data, *end = next + text->len; next;) {
+        struct xml_section section;
+        *text = slice_trim(slice_between(next, end));
+        if (xml_section_at(*text, &section))
+            next = xml_skip_section(*text, section, &body);
+        else if (!xml_starts_doctype(*text))
+            next = NULL;
+        else if ((next = xml_doctype_parts(*text).end))
+            doctype = slice_between(text->data, next);
+    }
+    return doctype;
+}
+
+static int index_document(struct indexer *indexer, const struct walk *walk, struct prolog *prolog,
+                          struct record *record, struct error *err)
+{
+    struct slice text = record->raw;
+    if (prolog_load(prolog, walk, skip_prolog(&text), err) < 0)
+        return -1;
+    if (indexer_complete(indexer, prolog, text, &record->xml, err) == 0)
+        return 0;
+    return error_hint(err, "A column reads the record as XML, so it must be one whole element. "
+                           "For HTML, pass --html; for its raw text, use $record or --regex.");
+}
+
+static int index_html(struct indexer *indexer, struct record *record, struct error *err)
+{
+    struct slice checked;
+    if (xml_decode(indexer->decoder, record->raw, XML_VERBATIM, &checked, err) < 0 ||
+        html_to_xml(checked, &indexer->rewritten, err) < 0)
+        return -1;
+    return parse(indexer, buf_slice(&indexer->rewritten), &record->xml, err);
+}
+
+static int make_index(struct indexer *indexer, const struct walk *walk, struct prolog *prolog,
+                      struct record *record, struct error *err)
+{
+    if (!indexer->needs->xml) {
+        record->xml = &indexer->empty;
+        return 0;
+    }
+    if (indexer->options->html)
+        return index_html(indexer, record, err);
+    if (!record->xml)
+        return index_document(indexer, walk, prolog, record, err);
+    return indexer_complete(indexer, prolog, record->raw, &record->xml, err);
+}
+
+int indexer_put(struct indexer *indexer, struct walk *walk, struct prolog *prolog, uint64_t start,
+                struct slice stored, struct record *record, struct error *err)
+{
+    walk_place_record(walk, start, record);
+    record->raw = charset_to_utf8(&walk->charset, stored, &indexer->converted);
+    bool is_in_file = stored.data == window_at(&walk->window, start) && !walk->window.transcoder;
+    struct xml_origin origin = {is_in_file ? stored : SLICE(""), record->offset,
+                                walk->charset.name};
+    xml_decoder_begin(indexer->decoder, origin);
+    if (LIKELY(record->xml && record->xml->data == record->raw.data &&
+               !prolog_adds_to_records(prolog) && !indexer->options->html))
+        return walk_put(walk, record, err);
+    if (make_index(indexer, walk, prolog, record, err) < 0)
+        return walk_reject(walk, record->offset, record->raw, err);
+    xml_decoder_begin(indexer->decoder, origin);
+    return walk_put(walk, record, err);
+}

@@ -1,0 +1,214 @@
+/* Records that are lines (--lines), or runs of lines between markers (--line-start, --line-end). */
+#include "common/job/counters.h"
+#include "common/records/text_records.h"
+
+#define START_PROPERTY "mapreduce.input.multilineinputformat.startstr"
+#define END_PROPERTY "mapreduce.input.multilineinputformat.endstr"
+
+/* Each is empty if it is not given. */
+struct line_markers {
+    struct slice start, end;
+};
+
+struct lines {
+    struct text_records records;
+    struct line_markers given;  /* in UTF-8 */
+    struct line_markers stored; /* in the encoding of the file being read */
+    struct buf stored_start, stored_end, joined;
+    int64_t skipped;
+};
+
+struct line {
+    struct slice text;
+    const char *next; /* behind its line end; NULL if the text ends too soon to tell */
+};
+
+static struct slice marker(const struct conf *conf, const char *property)
+{
+    const char *text = conf_get(conf, property);
+    return slice_of(text ? text : "");
+}
+
+static bool markers_are_chosen(const struct conf *conf)
+{
+    return marker(conf, START_PROPERTY).len || marker(conf, END_PROPERTY).len;
+}
+
+static bool lines_are_chosen(const struct conf *conf)
+{
+    bool chosen;
+    struct error unparsable; /* create reports it */
+    return conf_get_bool(conf, "tagmill.input.lines", &chosen, &unparsable) < 0 || chosen;
+}
+
+static void destroy(struct finder *finder)
+{
+    struct lines *l = (struct lines *)finder;
+    text_records_free(&l->records);
+    buf_free(&l->stored_start);
+    buf_free(&l->stored_end);
+    buf_free(&l->joined);
+    free(l);
+}
+
+static struct finder *create(const struct conf *conf, const struct input_options *options,
+                             const struct record_needs *needs, struct error *err)
+{
+    bool single;
+    struct line_markers given = {marker(conf, START_PROPERTY), marker(conf, END_PROPERTY)};
+    if (conf_get_bool(conf, "tagmill.input.lines", &single, err) < 0)
+        return NULL;
+    if (strpbrk(given.start.data, "\r\n") || strpbrk(given.end.data, "\r\n")) {
+        error_set(err, ERR_USAGE, "--line-start and --line-end may not hold a line end");
+        return NULL;
+    }
+    struct lines *l = xcalloc(1, sizeof *l);
+    text_records_init(&l->records, single ? &line_records : &multiline_records, options, needs);
+    l->given = given;
+    return &l->records.finder;
+}
+
+/* A line ends in LF, CR LF or CR, and the last of the file in nothing. */
+static struct line line_at(const char *p, const char *end, bool is_all)
+{
+    /* A stretch at a time, so that a file with no LF is not searched to its end for each line. */
+    enum { STRETCH = 512 };
+    const char *stop = NULL;
+    for (const char *from = p; !stop && from < end; from += MIN(end - from, STRETCH)) {
+        size_t len = (size_t)MIN(end - from, STRETCH);
+        const char *lf = memchr(from, '\n', len);
+        const char *cr = memchr(from, '\r', lf ? (size_t)(lf - from) : len);
+        stop = cr ? cr : lf;
+    }
+    if (!stop || (*stop == '\r' && stop + 1 == end))
+        return (struct line){slice_between(p, stop ? stop : end), is_all ? end : NULL};
+    return (struct line){slice_between(p, stop), stop + 1 + (stop[0] == '\r' && stop[1] == '\n')};
+}
+
+static bool begins_with(struct line line, struct slice marker)
+{
+    return marker.len && slice_starts_with(line.text, marker);
+}
+
+static size_t guess(const struct finder *finder, struct slice text, size_t limit, bool is_last)
+{
+    struct line_markers markers = ((const struct lines *)finder)->given;
+    const char *end = text.data + text.len, *first = line_at(text.data, end, false).next;
+    bool follows_end = !markers.start.len && !markers.end.len;
+    for (const char *p = first; p && p < text.data + limit;) {
+        struct line line = line_at(p, end, false);
+        if (markers.start.len ? begins_with(line, markers.start) : follows_end)
+            return (size_t)(p - text.data);
+        follows_end = begins_with(line, markers.end);
+        p = line.next;
+    }
+    if (!is_last)
+        return GUESS_NONE;
+    return first && first < text.data + limit ? (size_t)(first - text.data) : 0;
+}
+
+/* Extends the first line of a record through its last. */
+static struct line extend(struct line_markers markers, struct line record, const char *end,
+                          bool is_all)
+{
+    bool is_closed = !markers.start.len && (!markers.end.len || begins_with(record, markers.end));
+    while (!is_closed && record.next) {
+        if (record.next == end) {
+            record.next = is_all ? end : NULL;
+            break;
+        }
+        struct line line = line_at(record.next, end, is_all);
+        is_closed = begins_with(line, markers.end);
+        if (!is_closed && begins_with(line, markers.start))
+            return line.next || line.text.len >= markers.end.len ? record
+                                                                 : (struct line){record.text, NULL};
+        /* An unfinished line that may yet turn out to start the next record is not counted. */
+        bool may_start = !line.next && line.text.len < markers.start.len;
+        record.text = may_start ? record.text
+                                : slice_between(record.text.data, line.text.data + line.text.len);
+        record.next = line.next;
+    }
+    return record;
+}
+
+/* The lines joined by LF, whatever ends them in the file. */
+static struct slice join(struct slice text, struct buf *out)
+{
+    if (!memchr(text.data, '\r', text.len))
+        return text;
+    out->len = 0;
+    for (size_t i = 0; i < text.len; i++)
+        if (text.data[i] != '\r' || i + 1 == text.len || text.data[i + 1] != '\n')
+            buf_add_char(out, (char)(text.data[i] == '\r' ? '\n' : text.data[i]));
+    return buf_slice(out);
+}
+
+static int step(struct text_records *records, struct walk *walk, struct error *err)
+{
+    struct lines *l = (struct lines *)records;
+    const struct window *window = &walk->window;
+    const char *p = window_at(window, walk->at);
+    int rc = walk_skip_to(walk, p, p < window->end);
+    if (rc != WALK_THERE)
+        return rc;
+    if (p == window->end)
+        return walk_more_or_end(walk, NULL, err);
+    bool is_all = window->state == WINDOW_ENDED;
+    struct line line = line_at(p, window->end, is_all);
+    bool is_record = !l->stored.start.len || begins_with(line, l->stored.start);
+    if (is_record)
+        line = extend(l->stored, line, window->end, is_all);
+    if (line.text.len > walk->options->max_record_size)
+        return walk_refuse_size(walk, is_record ? "the record" : "the line", err);
+    if (!line.next) {
+        rc = walk_more(walk, err);
+        return rc < 0                                ? -1
+               : rc || window->state == WINDOW_ENDED ? WALK_ON
+                                                     : walk_end(walk, NULL, err);
+    }
+    if (!is_record)
+        l->skipped++;
+    else if (text_records_put(records, walk, walk->at,
+                              records->finder.kind == &line_records ? line.text
+                                                                    : join(line.text, &l->joined),
+                              err) < 0)
+        return -1;
+    walk->at += (uint64_t)(line.next - p);
+    return WALK_ON;
+}
+
+static int read_split(struct finder *finder, struct walk *walk, struct error *err)
+{
+    struct lines *l = (struct lines *)finder;
+    if (charset_from_utf8(&walk->charset, l->given.start, &l->stored_start, err) < 0 ||
+        charset_from_utf8(&walk->charset, l->given.end, &l->stored_end, err) < 0)
+        return -1;
+    l->stored = (struct line_markers){buf_slice(&l->stored_start), buf_slice(&l->stored_end)};
+    l->skipped = 0;
+    int rc = walk->head_only ? walk_exit(walk, 0) : text_records_read(&l->records, walk, step, err);
+    if (l->skipped)
+        tally_add(walk->tally, COUNTER_SKIPPED_LINES, l->skipped);
+    return rc;
+}
+
+static void explain_empty(const struct finder *finder, const struct tally *tally, struct error *err)
+{
+    if (tally_get(tally, COUNTER_SKIPPED_LINES) == 0) {
+        error_set(err, ERR_BAD_INPUT, "the input is empty");
+        error_hint(err, "If that is expected, pass --allow-empty.");
+        return;
+    }
+    error_set(err, ERR_BAD_INPUT, "no line begins with \"%s\"",
+              ((const struct lines *)finder)->given.start.data);
+    error_hint(err, "Leading blanks count. If no record is expected, pass --allow-empty.");
+}
+
+#define LINE_KIND(name, chooser)                                                                   \
+    {                                                                                              \
+        .option = (name), .key_is_offset = true, .is_chosen = (chooser), .create = create,         \
+        .destroy = destroy, .guess = guess, .read = read_split, .explain_empty = explain_empty,    \
+    }
+
+const struct record_kind line_records = LINE_KIND("--lines", lines_are_chosen);
+const struct record_kind multiline_records =
+    LINE_KIND("--line-start or --line-end", markers_are_chosen);
