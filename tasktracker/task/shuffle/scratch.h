@@ -1,0 +1,16 @@
+/* scratch.h - names for temporary files, going round the local directories. Any thread may ask. */
+#pragma once
+
+#include "common/base/error.h"
+
+struct scratch;
+
+/* Makes a private directory in each of a comma list (mapred.local.dir). Those that do not exist
+ * are ignored; it is an error if none does. */
+struct scratch *scratch_new(const char *local_dirs, struct error *err);
+/* A path that was never given before. The caller frees it. */
+char *scratch_path(struct scratch *scratch);
+/* Removes the directories with all in them, and warns if it cannot. Accepts NULL. */
+void scratch_free(struct scratch *scratch);
+/* Removes a file that is no longer needed, if it exists, and frees path. Accepts NULL. */
+void scratch_discard(char *path);
