@@ -1,0 +1,27 @@
+/* spawn.h - starts a process on three pipes. Safe while other threads run, and spawn too. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "common/base/error.h"
+
+enum { STREAM_COUNT = 3 };
+
+struct command {
+    /* For a shell command: "/bin/sh", "-c" and its text. A program with a relative path is sought
+     * in dir, and then on this process's PATH. */
+    char *const *argv;
+    char *const *environment;
+    const char *dir; /* NULL for this process's */
+    /* In a process group of its own, all that it starts can be killed with it. Leave this false
+     * where something else kills this process's whole group. */
+    bool own_group;
+};
+
+/* Sets ends to our ends of its standard streams, by their numbers; they do not block. The child
+ * has no other descriptor, and every signal is unblocked and has its default action. */
+MUST_CHECK int spawn_command(const struct command *command, pid_t *pid, int ends[STREAM_COUNT],
+                             struct error *err);
+/* Closes *end unless it is -1, and sets it to that. */
+void close_pipe_end(int *end);
