@@ -7,6 +7,7 @@
 #include "common/base/message.h"
 #include "common/reduce/exact_sum.h"
 #include "common/reduce/grouping.h"
+#include "common/reduce/ordered.h"
 #include "common/reduce/sorting.h"
 #include "tasktracker/task/shuffle/sorter.h"
 
@@ -221,6 +222,54 @@ static void aggregates_alone_give_one_row(void **state)
     assert_contains(err.text, "\"sum(i)\" is too large");
 }
 
+enum { GROUPS = 200, PARTITIONS = 4 };
+
+struct router {
+    struct partition_sink sink;
+    unsigned partitions_of[GROUPS], used; /* sets of bits */
+    size_t pairs;
+};
+
+static int note_route(struct partition_sink *sink, uint32_t partition, const struct pair *pair,
+                      struct error *error)
+{
+    (void)error;
+    struct router *router = (struct router *)sink;
+    struct slice key = pair->key;
+    router->partitions_of[ordered_take(&key, false, NULL).integer] |= 1U << partition;
+    router->used |= 1U << partition;
+    router->pairs++;
+    return 0;
+}
+
+/* Returns how many pairs ten rows of each group became. */
+static size_t route_groups(size_t memory)
+{
+    struct query_options options = {"i", .agg = "count(),distinct(t),list(l)"};
+    struct query *query = query_new(&options, columns, WIDTH, &err);
+    struct router router = {.sink = {note_route}};
+    struct grouper *grouper = grouper_new(query, memory, PARTITIONS, &router.sink);
+    struct row_sink *sink = grouper_sink(grouper);
+    for (int i = 0; i < 10 * GROUPS; i++)
+        assert_ok(
+            sink->put(sink, (row){TEXT("x"), INT(i % GROUPS), [LISTS] = LIST(&INT(i), 1)}, &err),
+            &err);
+    assert_ok(grouper_flush(grouper, &err), &err);
+    for (int i = 0; i < GROUPS; i++)
+        assert_int_equal(__builtin_popcount(router.partitions_of[i]), 1);
+    assert_int_equal(router.used, (1 << PARTITIONS) - 1);
+    grouper_free(grouper);
+    query_free(query);
+    return router.pairs;
+}
+
+static void maps_combine_within_their_budget(void **state)
+{
+    (void)state;
+    assert_int_equal(route_groups(1 << 20), (1 + 1 + 10) * GROUPS);
+    assert_int_equal(route_groups(2000), 3 * 10 * GROUPS);
+}
+
 static double quotient(double a, double b, double c, uint64_t divisor)
 {
     struct exact_sum left = {0}, right = {0};
@@ -299,6 +348,7 @@ int main(void)
         cmocka_unit_test(sorts_every_type_stably),
         cmocka_unit_test(groups_match_a_model),
         cmocka_unit_test(aggregates_alone_give_one_row),
+        cmocka_unit_test(maps_combine_within_their_budget),
         cmocka_unit_test(sums_are_rounded_once),
         cmocka_unit_test(wrong_options_are_explained),
         cmocka_unit_test(sorted_groups_fall_back_on_their_keys),

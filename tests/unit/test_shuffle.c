@@ -48,7 +48,8 @@ static struct world *world_new(const char *dir, uint64_t seed, uint32_t partitio
     struct world *w = xcalloc(1, sizeof *w);
     w->rng.state = seed;
     w->options = (struct sorter_options){
-        .merge = {scratch_new(dir, &err), 2 + rng_below(&w->rng, 6)}, .partitions = partitions};
+        .merge = {scratch_new(dir, &err), .fan_in = 2 + rng_below(&w->rng, 6)},
+        .partitions = partitions};
     w->options.merge.block_size = RNG_PICK(&w->rng, blocks);
     w->options.memory = RNG_PICK(&w->rng, memories);
     w->count = rng_below(&w->rng, seed % 5 ? MIN(ITEMS_MAX, w->options.memory / 4) : 4);

@@ -158,19 +158,25 @@ static void assert_aggregates(const char *key, const char *values, const char *e
 static void aggregates_with_and_without_combining(void **state)
 {
     (void)state;
-    assert_aggregates("longvaluesum:a:b", "1,+2,-7", "a:b -4\n");
-    assert_aggregates("LongValueSum:a", "9223372036854775807,1", "a -9223372036854775808\n");
-    assert_aggregates("LongValueMax:a", "-5,-3,-4", "a -3\n");
-    assert_aggregates("LongValueMin:a", "5,3,4", "a 3\n");
-    assert_aggregates("DoubleValueSum:a", "5e6, 5000000d", "a 1.0E7\n");
-    assert_aggregates("StringValueMax:a", "😀,\xef\xbf\xbd,z", "a \xef\xbf\xbd\n");
-    assert_aggregates("StringValueMin:a", "b,ab,abc", "a ab\n");
-    assert_aggregates("UniqValueCount:a", "x,y,x", "a 2\n");
-    assert_aggregates("ValueHistogram:a", "x,y\t2,y", "a 2\t1\t3\t3\t2.0\t1.0\n");
-    assert_aggregates("LongValueSum", "1", "names no aggregate function");
-    assert_aggregates("LongValueSum:a", "1.5", "not a valid number");
-    assert_aggregates("LongValueSum:a", "9223372036854775808", "not a valid number");
-    assert_aggregates("DoubleValueSum:a", "inf", "not a valid number");
+    const struct {
+        const char *key, *values, *expected;
+    } cases[] = {
+        {"longvaluesum:a:b", "1,+2,-7", "a:b -4\n"},
+        {"LongValueSum:a", "9223372036854775807,1", "a -9223372036854775808\n"},
+        {"LongValueMax:a", "-5,-3,-4", "a -3\n"},
+        {"LongValueMin:a", "5,3,4", "a 3\n"},
+        {"DoubleValueSum:a", "5e6, 5000000d", "a 1.0E7\n"},
+        {"StringValueMax:a", "😀,\xef\xbf\xbd,z", "a \xef\xbf\xbd\n"},
+        {"StringValueMin:a", "b,ab,abc", "a ab\n"},
+        {"UniqValueCount:a", "x,y,x", "a 2\n"},
+        {"ValueHistogram:a", "x,y\t2,y", "a 2\t1\t3\t3\t2.0\t1.0\n"},
+        {"LongValueSum", "1", "names no aggregate function"},
+        {"LongValueSum:a", "1.5", "not a valid number"},
+        {"LongValueSum:a", "9223372036854775808", "not a valid number"},
+        {"DoubleValueSum:a", "inf", "not a valid number"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+        assert_aggregates(cases[i].key, cases[i].values, cases[i].expected);
 }
 
 int main(void)

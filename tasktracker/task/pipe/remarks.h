@@ -14,7 +14,8 @@ struct remarks {
 };
 
 /* Borrows all three. prefix is stream.stderr.reporter.prefix. log, which may be NULL, gets each
- * line that is no report, and a warning for each report that is malformed. */
+ * line that is no report, and a warning for each report that is malformed. counters is for
+ * the user's alone, since their number is limited. */
 void remarks_init(struct remarks *remarks, const char *prefix, struct tally *counters,
                   struct sink *log);
 /* The last lines that were logged, few enough for an error. Valid until more bytes come. */
