@@ -13,7 +13,7 @@ struct child_watch {
 };
 
 struct child_options {
-    struct command command;
+    struct spawn_options command;
     const char *title;         /* for errors: the mapper "cat" */
     struct sink *output;       /* takes standard output as it comes */
     struct remarks *remarks;   /* takes standard error */

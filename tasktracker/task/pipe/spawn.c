@@ -22,7 +22,7 @@ static void prepared(int rc)
         must_alloc(NULL);
 }
 
-static void prepare_attributes(const struct command *command, posix_spawnattr_t *attributes)
+static void prepare_attributes(const struct spawn_options *command, posix_spawnattr_t *attributes)
 {
     sigset_t all, none;
     sigfillset(&all);
@@ -35,7 +35,7 @@ static void prepare_attributes(const struct command *command, posix_spawnattr_t 
                                                  (command->own_group ? POSIX_SPAWN_SETPGROUP : 0)));
 }
 
-static void prepare_actions(const struct command *command, const int *ends,
+static void prepare_actions(const struct spawn_options *command, const int *ends,
                             posix_spawn_file_actions_t *actions)
 {
     prepared(posix_spawn_file_actions_init(actions));
@@ -47,7 +47,7 @@ static void prepare_actions(const struct command *command, const int *ends,
 }
 
 /* What the child is to execute, once it is in its directory. */
-static char *locate_program(const struct command *command)
+static char *locate_program(const struct spawn_options *command)
 {
     const char *program = command->argv[0];
     char *local = xasprintf("%s/%s", command->dir ? command->dir : ".", program);
@@ -70,7 +70,8 @@ static char **through_shell(char *program, char *const *argv)
     return longer;
 }
 
-static int start(const struct command *command, const int *ends, pid_t *pid, struct error *err)
+static int start(const struct spawn_options *command, const int *ends, pid_t *pid,
+                 struct error *err)
 {
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
@@ -104,7 +105,7 @@ static int open_pipe(bool we_write, int *ours, int *theirs, struct error *err)
     return fcntl(*ours, F_SETFL, O_NONBLOCK) < 0 ? error_errno(err, "could not set up a pipe") : 0;
 }
 
-int spawn_command(const struct command *command, pid_t *pid, int ends[STREAM_COUNT],
+int spawn_command(const struct spawn_options *command, pid_t *pid, int ends[STREAM_COUNT],
                   struct error *err)
 {
     int theirs[STREAM_COUNT], rc = 0;
