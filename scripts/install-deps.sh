@@ -23,7 +23,10 @@ build_packages=(
     libzstd-dev
     zlib1g-dev
 )
-test_packages=(libcmocka-dev python3 python3-lxml python3-pytest openssl procps bzip2 xz-utils zstd)
+test_packages=(
+    libcmocka-dev python3 python3-lxml python3-pytest python3-pytest-xdist
+    openssl procps bzip2 xz-utils zstd
+)
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck flake8 mypy)
 
 case "$*" in

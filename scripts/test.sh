@@ -12,9 +12,13 @@ step() {
     printf '\n== %s\n' "$1"
 }
 
+run_end_to_end() {
+    TAGMILL=$PWD/$1/tagmill "$python" -m pytest -q -rs -n "$(nproc)" -m "$2" tests/e2e
+}
+
 run_tests() {
     ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(nproc)" --timeout 300 &&
-        TAGMILL=$PWD/$1/tagmill "$python" -m pytest -q -rs tests/e2e
+        run_end_to_end "$1" "not slow"
 }
 
 # Reports go to files, since no test may be watching the exit status of a child or a daemon.
