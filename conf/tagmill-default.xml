@@ -124,6 +124,12 @@
 
   <!-- Output -->
   <property>
+    <name>mapred.reduce.tasks</name>
+    <value>1</value>
+    <description>The number of reduces, and so of parts, in a job that groups, sorts or has a
+    reducer (--reducers). Any other job has none.</description>
+  </property>
+  <property>
     <name>mapred.output.dir</name>
     <value/>
     <description>The output file or directory (-o). With none, rows go to standard

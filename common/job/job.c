@@ -1,6 +1,7 @@
 #include "common/job/job.h"
 
 #include "common/job/destination.h"
+#include "common/job/stages.h"
 #include "common/records/options.h"
 #include "common/records/reader.h"
 
@@ -19,7 +20,7 @@ static int read_flags(struct job *job, struct error *err)
 
 static int make_header(struct job *job, const struct table *table, struct error *err)
 {
-    if (job->table_use == TABLE_COUNT)
+    if (job->table_use == TABLE_COUNT || job->code != CODE_ROWS)
         return 0;
     size_t count;
     const struct column *columns = table_columns(table, &count);
@@ -48,7 +49,8 @@ struct job *job_new(struct conf *conf, struct error *err)
     struct job *job = xcalloc(1, sizeof *job);
     job->conf = conf;
     if (destination_choose(job, err) == 0 && read_flags(job, err) == 0 &&
-        input_options_ship_dtd(conf, err) == 0 && try_stages(job, err) == 0)
+        stages_choose(job, err) == 0 && input_options_ship_dtd(conf, err) == 0 &&
+        try_stages(job, err) == 0)
         return job;
     job_free(job);
     return NULL;

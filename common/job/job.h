@@ -10,6 +10,13 @@
 
 enum output_kind { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_DIRECTORY };
 
+/* What becomes of the rows. Each has a row in stages.c, and one in tasktracker/task/code.c. */
+enum job_code {
+    CODE_ROWS, /* they are written */
+};
+
+enum { MAX_REDUCE_STAGES = 2 };
+
 struct job {
     struct conf *conf;
     enum table_use table_use;
@@ -19,6 +26,9 @@ struct job {
     bool overwrite, strict;
     char *output_path;         /* absolute, and behind any link; NULL for standard output */
     struct buf header, footer; /* of each output file */
+    enum job_code code;
+    uint32_t reduces[MAX_REDUCE_STAGES]; /* the number of tasks in each stage behind the maps */
+    size_t reduce_stages;
 };
 
 /* Takes over conf, also on failure. Checks every option, and makes paths in conf absolute. Opens

@@ -87,11 +87,20 @@ static uint64_t task_limit(const struct job *job, bool streams)
     return streams ? MAX_STREAMED_TASKS : MAX_STAGED_TASKS;
 }
 
+static void plan_stages(const struct job *job, Pb__Plan *plan)
+{
+    if (!job->reduce_stages)
+        return;
+    plan->n_reduces = job->reduce_stages;
+    plan->reduces = memcpy(xmalloc(sizeof job->reduces), job->reduces, sizeof job->reduces);
+}
+
 static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct error *err)
 {
     const struct conf *conf = job->conf;
     plan->format_version = PLAN_FORMAT_VERSION;
     conf_export(conf, plan);
+    plan_stages(job, plan);
     if (choose_split_size(conf, streams, plan, err) < 0 || list_inputs(conf, plan, err) < 0)
         return -1;
     for (size_t i = 0; i < plan->n_inputs; i++)

@@ -1,0 +1,62 @@
+#include "tasktracker/task/rows_code.h"
+
+/* Small enough to be written while it is still in the cache. */
+enum { FLUSH_SIZE = 256 * 1024 };
+
+struct rows_code {
+    struct code code;
+    struct row_writer *writer; /* NULL if the rows are only counted */
+    struct buf formatted;
+    struct code_attempt *attempt;
+};
+
+static int start(struct code *code, struct code_attempt *attempt, struct error *err)
+{
+    (void)err;
+    struct rows_code *rows = (struct rows_code *)code;
+    rows->attempt = attempt;
+    rows->formatted.len = 0;
+    return 0;
+}
+
+static int flush(struct code *code, struct error *err)
+{
+    struct rows_code *rows = (struct rows_code *)code;
+    struct slice bytes = buf_slice(&rows->formatted);
+    rows->formatted.len = 0;
+    return sink_write(rows->attempt->out, bytes, err);
+}
+
+static int write_row(struct code *code, const struct record *record, const struct value *row,
+                     struct error *err)
+{
+    (void)record;
+    struct rows_code *rows = (struct rows_code *)code;
+    rows->attempt->output_records++;
+    if (!rows->writer)
+        return 0;
+    row_writer_write(rows->writer, row, &rows->formatted);
+    return rows->formatted.len < FLUSH_SIZE ? 0 : flush(code, err);
+}
+
+static void free_rows(struct code *code)
+{
+    struct rows_code *rows = (struct rows_code *)code;
+    row_writer_free(rows->writer);
+    buf_free(&rows->formatted);
+    free(rows);
+}
+
+struct code *rows_code_new(const struct job *job, const struct column *columns, size_t count,
+                           struct error *err)
+{
+    struct row_writer *writer = NULL;
+    if (job->table_use != TABLE_COUNT &&
+        !(writer = row_writer_new(job->format, job->conf, columns, count, err)))
+        return NULL;
+    struct rows_code *rows = xmalloc(sizeof *rows);
+    *rows = (struct rows_code){
+        .code = {.start = start, .map = write_row, .finish = flush, .free = free_rows},
+        .writer = writer};
+    return &rows->code;
+}
