@@ -4,6 +4,7 @@
 
 #include "common/base/message.h"
 #include "common/job/counters.h"
+#include "common/records/place.h"
 #include "common/records/walk.h"
 #include "common/simd/cpu.h"
 #include "common/xml/decoder.h"
@@ -18,6 +19,7 @@ struct reader {
     const struct record_needs *needs;
     struct walk walk;
     struct buf file;
+    Pb__Place *place;
 };
 
 static const struct record_kind *choose_kind(const struct conf *conf, struct error *err)
@@ -72,6 +74,7 @@ void reader_free(struct reader *reader)
     window_free(&reader->walk.window);
     buf_free(&reader->walk.bad_line);
     buf_free(&reader->file);
+    message_free(reader->place);
     free(reader);
 }
 
@@ -138,8 +141,11 @@ static int read_member(struct reader *reader, struct source *source, struct spli
     walk->records = 0;
     if (walk_start(walk, source, err) < 0 ||
         (!result->has_entry && announce_entry(walk, result, err) < 0) ||
-        walk->finder->kind->read(walk->finder, walk, err) < 0)
+        walk->finder->kind->read(walk->finder, walk, err) < 0) {
+        message_free(reader->place);
+        result->place = reader->place = place_of_fault(walk, err);
         return -1;
+    }
     sum_up(reader, result);
     result->records += walk->records;
     return 0;

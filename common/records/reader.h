@@ -43,6 +43,7 @@ struct split_result {
     struct buf effect;
     uint64_t stored_before; /* the size of the split's inputs that have been read whole */
     uint64_t records, decoded_bytes;
+    Pb__Place *place; /* of a fault in the input, or NULL; lasts until the reader reads again */
 };
 
 /* Gives sink the records of a split, and adds what it notices to tally. An error names the file.

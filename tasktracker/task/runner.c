@@ -60,6 +60,7 @@ static Pb__TaskReport *make_report(const struct map_attempt *attempt, const stru
     } else {
         report.outcome = PB__OUTCOME__OUTCOME_FAILED;
         failure = failure_of_error(err);
+        failure.place = result->place;
         report.failure = &failure;
     }
     Pb__TaskReport *copy = message_copy(&report);
