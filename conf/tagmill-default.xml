@@ -174,6 +174,24 @@
       (--overwrite).</description>
   </property>
 
+  <!-- Commands, and the files that they need -->
+  <property>
+    <name>mapred.cache.files</name>
+    <value/>
+    <description>Files and directories to put into each task's working directory, each PATH or
+      PATH#NAME, joined by commas (--files).</description>
+  </property>
+  <property>
+    <name>mapred.cache.archives</name>
+    <value/>
+    <description>Archives to unpack there, likewise (--archives).</description>
+  </property>
+  <property>
+    <name>tagmill.files.max.size</name>
+    <value>128M</value>
+    <description>The most that a job ships, in all. It can be raised to 224M.</description>
+  </property>
+
   <!-- Running a job -->
   <property>
     <name>tagmill.strict</name>

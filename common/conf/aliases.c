@@ -52,6 +52,8 @@ static const struct {
     {"mapred.text.key.partitioner.options", "mapreduce.partition.keypartitioner.options"},
     {"mapred.text.key.comparator.options", "mapreduce.partition.keycomparator.options"},
     {"mapred.output.key.comparator.class", "mapreduce.job.output.key.comparator.class"},
+    {"mapred.cache.files", "mapreduce.job.cache.files"},
+    {"mapred.cache.archives", "mapreduce.job.cache.archives"},
     {"mapred.userlog.retain.hours", "mapreduce.job.userlog.retain.hours"},
     {"mapred.userlog.limit.kb", "mapreduce.task.userlog.limit.kb"},
 };

@@ -6,6 +6,7 @@
 #include "common/codec/source.h"
 #include "common/conf/inputs.h"
 #include "common/fs/fs.h"
+#include "common/job/shipped.h"
 #include "common/records/context.h"
 #include "jobtracker/core/splits.h"
 
@@ -101,7 +102,8 @@ static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct
     plan->format_version = PLAN_FORMAT_VERSION;
     conf_export(conf, plan);
     plan_stages(job, plan);
-    if (choose_split_size(conf, streams, plan, err) < 0 || list_inputs(conf, plan, err) < 0)
+    if (choose_split_size(conf, streams, plan, err) < 0 || list_inputs(conf, plan, err) < 0 ||
+        shipped_read(conf, plan, err) < 0)
         return -1;
     for (size_t i = 0; i < plan->n_inputs; i++)
         if (plan->inputs[i]->size > plan->split_size && !plan->inputs[i]->is_stream)
