@@ -142,6 +142,12 @@
       csv.</description>
   </property>
   <property>
+    <name>tagmill.output.template</name>
+    <value/>
+    <description>The line that the text format writes for each row, with {NAME} for a column
+      (--template).</description>
+  </property>
+  <property>
     <name>tagmill.output.header</name>
     <value>true</value>
     <description>Whether each file begins with the names of the columns (--no-header).</description>

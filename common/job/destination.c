@@ -39,12 +39,15 @@ static int read_extension(struct job *job, const char *name, struct error *err)
             return error_hint(err, "Use .jsonl for JSON lines, or .csv, .tsv or .xml.");
         }
     }
-    const struct row_format *format = row_format_for_extension(extension);
-    if (!format && !is_extension(extension, ".txt"))
+    bool is_any_text = is_extension(extension, ".txt");
+    const struct row_format *format = is_any_text ? NULL : row_format_for_extension(extension);
+    if (!format && !is_any_text)
         return 0;
     if (format && job->format && !is_extension(extension, job->format->extension)) {
         error_set(err, ERR_USAGE, "%s asks for %s, but \"%s\" is named as %s",
-                  conf_label(job->conf, FORMAT_PROPERTY), job->format->name, name, format->name);
+                  conf_get(job->conf, FORMAT_PROPERTY) ? conf_label(job->conf, FORMAT_PROPERTY)
+                                                       : "--template",
+                  job->format->name, name, format->name);
         return error_hint(err, "Leave the format to the extension, or make the two agree.");
     }
     job->output_kind = OUTPUT_FILE;
@@ -93,10 +96,22 @@ static int choose_path(struct job *job, const char *given, struct error *err)
     return rc;
 }
 
-int destination_choose(struct job *job, struct error *err)
+static int choose_format(struct job *job, struct error *err)
 {
     const char *format = conf_get(job->conf, FORMAT_PROPERTY);
     if (format && !(job->format = row_format_named(format, err)))
+        return -1;
+    if (!conf_get(job->conf, "tagmill.output.template"))
+        return 0;
+    if (job->format && job->format != &text_format)
+        return error_set(err, ERR_USAGE, "--template is for the format text, not %s", format);
+    job->format = &text_format;
+    return 0;
+}
+
+int destination_choose(struct job *job, struct error *err)
+{
+    if (choose_format(job, err) < 0)
         return -1;
     const char *path = conf_get(job->conf, OUTPUT_PROPERTY);
     if (path && !*path)
@@ -106,7 +121,7 @@ int destination_choose(struct job *job, struct error *err)
          choose_path(job, conf_get(job->conf, OUTPUT_PROPERTY), err) < 0))
         return -1;
     if (!job->format)
-        job->format = row_format_named("csv", err);
+        job->format = &csv_format;
     return 0;
 }
 

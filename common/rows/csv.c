@@ -1,4 +1,5 @@
-/* RFC 4180, with LF. Quotes tell empty text, and text that looks like null, from null. */
+/* RFC 4180 with LF, and its variant for spreadsheets. Quotes tell empty text, and text that looks
+ * like null, from null. */
 #include "common/rows/writer.h"
 
 static bool needs_quotes(const struct row_writer *writer, struct slice text)
@@ -21,7 +22,7 @@ static bool needs_quotes(const struct row_writer *writer, struct slice text)
     }
 }
 
-static void write_cell(struct row_writer *writer, const struct value *value, struct buf *out)
+static inline void write_cell(struct row_writer *writer, const struct value *value, struct buf *out)
 {
     struct slice text;
     if (!flat_text(writer, value, &text)) {
@@ -46,6 +47,49 @@ static void write_row(struct row_writer *writer, const struct value *row, struct
     buf_add_char(out, '\n');
 }
 
+static bool is_negative_number(struct slice text)
+{
+    size_t digits = 0, points = 0;
+    for (size_t i = 1; i < text.len; i++) {
+        digits += text.data[i] >= '0' && text.data[i] <= '9';
+        points += text.data[i] == '.';
+    }
+    return text.data[0] == '-' && digits && points <= 1 && 1 + digits + points == text.len;
+}
+
+/* Some spreadsheets trim a cell before they look at it. */
+static bool could_run_as_formula(struct slice text)
+{
+    struct slice trimmed = slice_trim(text);
+    if (text.len && (text.data[0] == '\t' || text.data[0] == '\r'))
+        return true;
+    return trimmed.len && strchr("=+-@", trimmed.data[0]) && !is_negative_number(trimmed);
+}
+
+static void write_excel_cell(struct row_writer *writer, const struct value *value, struct buf *out)
+{
+    struct slice text;
+    bool is_text = value->type == VALUE_TEXT || value->type == VALUE_LIST;
+    if (!is_text || !flat_text(writer, value, &text) || !could_run_as_formula(text)) {
+        write_cell(writer, value, out);
+        return;
+    }
+    bool quoted = needs_quotes(writer, text) || slice_is(writer->delimiter, "'");
+    buf_add_text(out, quoted ? "\"'" : "'");
+    writer_escape(writer, text, out);
+    buf_add_text(out, quoted ? "\"" : "");
+}
+
+static void write_excel_row(struct row_writer *writer, const struct value *row, struct buf *out)
+{
+    for (size_t i = 0; i < writer->column_count; i++) {
+        if (i)
+            flat_add_delimiter(writer, out);
+        write_excel_cell(writer, &row[i], out);
+    }
+    buf_add(out, SLICE("\r\n"));
+}
+
 static int configure(struct row_writer *writer, const struct conf *conf, struct error *err)
 {
     writer->rules = (struct escape_rules){{{'"', '"', '"'}, 0}, '"', {['"'] = '"'}};
@@ -56,4 +100,11 @@ static int configure(struct row_writer *writer, const struct conf *conf, struct 
     return flat_make_header(writer, conf, err);
 }
 
+static int configure_excel(struct row_writer *writer, const struct conf *conf, struct error *err)
+{
+    buf_add(&writer->header, SLICE("\xef\xbb\xbf"));
+    return configure(writer, conf, err);
+}
+
 const struct row_format csv_format = {"csv", ".csv", false, configure, write_row};
+const struct row_format excel_format = {"excel", ".csv", false, configure_excel, write_excel_row};

@@ -5,7 +5,8 @@
 #include "common/rows/writer.h"
 #include "common/simd/cpu.h"
 
-static const struct row_format *const formats[] = {&csv_format, &tsv_format, &jsonl_format,
+static const struct row_format *const formats[] = {&csv_format,   &tsv_format,  &jsonl_format,
+                                                   &excel_format, &text_format, &hive_format,
                                                    &xml_format};
 
 const struct row_format *row_format_named(const char *name, struct error *err)
@@ -54,6 +55,16 @@ struct slice row_writer_header(const struct row_writer *writer)
 struct slice row_writer_footer(const struct row_writer *writer)
 {
     return buf_slice(&writer->footer);
+}
+
+struct slice row_writer_delimiter(const struct row_writer *writer)
+{
+    return writer->delimiter;
+}
+
+struct slice row_writer_null(const struct row_writer *writer)
+{
+    return writer->null;
 }
 
 void row_writer_write(struct row_writer *writer, const struct value *row, struct buf *out)

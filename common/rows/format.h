@@ -16,9 +16,12 @@ struct row_format {
     void (*write_row)(struct row_writer *writer, const struct value *row, struct buf *out);
 };
 
+extern const struct row_format csv_format, tsv_format, jsonl_format, excel_format, hive_format,
+    text_format, xml_format;
+
 /* An unknown name is an ERR_USAGE that lists the known ones. */
 const struct row_format *row_format_named(const char *name, struct error *err);
-/* In any letter case. NULL if no format has this extension. */
+/* In any letter case. The first format that has this extension, or NULL. */
 const struct row_format *row_format_for_extension(struct slice extension);
 
 /* Borrows columns. One thread for each writer. */
@@ -27,6 +30,9 @@ struct row_writer *row_writer_new(const struct row_format *format, const struct 
 /* What stands before the first row of each file, and behind the last. May be empty. */
 struct slice row_writer_header(const struct row_writer *writer);
 struct slice row_writer_footer(const struct row_writer *writer);
+/* What the options came to, in a flat format. Each has a NUL behind it. */
+struct slice row_writer_delimiter(const struct row_writer *writer);
+struct slice row_writer_null(const struct row_writer *writer);
 /* Appends one row to out. */
 void row_writer_write(struct row_writer *writer, const struct value *row, struct buf *out);
 void row_writer_free(struct row_writer *writer); /* accepts NULL */

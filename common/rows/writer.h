@@ -15,11 +15,10 @@ struct row_writer {
     struct arena settings;     /* holds the slices below */
     struct escape_rules rules; /* of text in a cell */
     struct slice *leads;       /* what stands before each column's cell */
+    struct template_step *steps;
     /* Flat formats. */
     struct slice delimiter, null, join;
 };
-
-extern const struct row_format csv_format, tsv_format, jsonl_format, xml_format;
 
 static inline void writer_escape(const struct row_writer *writer, struct slice text,
                                  struct buf *out)
