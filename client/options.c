@@ -24,6 +24,8 @@ static const struct command_option record_options[] = {
      .help = "refuse a larger record"},
     {"--allow-empty", NULL, NULL, "tagmill.input.allow.empty",
      .help = "succeed even if there is no record"},
+    {"--allow-siblings", NULL, NULL, "tagmill.input.allow.siblings",
+     .help = "do not warn of elements beside the records"},
     {"--allow-truncated", NULL, NULL, "tagmill.input.allow.truncated",
      .help = "only warn about a file that is cut off"},
     {0},

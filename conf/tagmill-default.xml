@@ -79,6 +79,17 @@
     <description>Whether a job that finds no record succeeds (--allow-empty).</description>
   </property>
   <property>
+    <name>tagmill.input.allow.siblings</name>
+    <value>false</value>
+    <description>Whether elements beside the records are left out with no warning
+      (--allow-siblings).</description>
+  </property>
+  <property>
+    <name>tagmill.input.detected</name>
+    <value>false</value>
+    <description>Set when elementName was detected, not given.</description>
+  </property>
+  <property>
     <name>tagmill.input.allow.truncated</name>
     <value>false</value>
     <description>Whether a file that is cut off only gets a warning

@@ -118,15 +118,16 @@ static int put_start_tag(struct elements *e, const struct xml_token *token, stru
 }
 
 static int open_element(struct elements *e, const struct xml_token *token, struct slice name,
-                        struct error *err)
+                        bool is_selected, struct error *err)
 {
     if (levels_left(e) == 0) {
         xml_refuse_depth(e->scanner, err);
         return error_wrap(err, "at byte %" PRIu64, offset_of(e, token->start));
     }
-    if (e->walk->records == 0)
-        census_count(&e->census, name);
-    if (token->kind == XML_START_TAG)
+    census_open(&e->census, name, is_selected);
+    if (token->kind == XML_EMPTY_TAG)
+        census_close(&e->census);
+    else
         ancestors_open(&e->ancestors, name, offset_of(e, token->start));
     return 0;
 }
@@ -158,13 +159,15 @@ static int take(struct elements *e, const struct xml_token *token, const struct 
     struct slice text = slice_between(token->start, token->end);
     switch (token->kind) {
     case XML_ELEMENT:
+        census_note_record(&e->census);
         return put_record(e, text, tag_key(tag, name), err);
     case XML_START_TAG:
     case XML_EMPTY_TAG:
         if (tag && put_start_tag(e, token, tag_key(tag, name), err) < 0)
             return -1;
-        return open_element(e, token, name, err);
+        return open_element(e, token, name, tag != NULL, err);
     case XML_END_TAG:
+        census_close(&e->census);
         ancestors_close(&e->ancestors, name);
         break;
     case XML_DECLARATION:
@@ -281,11 +284,12 @@ static int read_split(struct finder *finder, struct walk *walk, struct error *er
 {
     struct elements *e = (struct elements *)finder;
     e->walk = walk;
+    census_start(&e->census);
     ancestors_start(&e->ancestors, walk->context);
     int rc = prolog_start(&e->prolog, walk, err) < 0 ? -1 : WALK_ON;
     while (rc == WALK_ON)
         rc = step(e, err);
-    census_take(&e->census, walk->records ? NULL : walk->tally);
+    census_take(&e->census, walk->tally);
     xml_decoder_take_notes(e->indexer.decoder, walk->tally);
     return rc;
 }

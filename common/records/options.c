@@ -55,6 +55,8 @@ int input_options_read(const struct conf *conf, struct input_options *out, struc
                      err) < 0 ||
         read_bad_records(conf, out, err) < 0 ||
         conf_get_bool(conf, "tagmill.input.html", &out->html, err) < 0 ||
+        conf_get_bool(conf, "tagmill.input.allow.siblings", &out->allow_siblings, err) < 0 ||
+        conf_get_bool(conf, "tagmill.input.detected", &out->is_detected, err) < 0 ||
         conf_get_bool(conf, "tagmill.input.allow.empty", &out->allow_empty, err) < 0 ||
         conf_get_bool(conf, "tagmill.input.allow.truncated", &out->allow_truncated, err) < 0)
         return -1;

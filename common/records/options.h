@@ -10,6 +10,7 @@ struct input_options {
     int64_t max_depth, max_entity_ratio;
     const char *dtd_name, *dtd_text; /* of --dtd, borrowed from conf; or NULL */
     bool allow_empty, allow_truncated, html;
+    bool allow_siblings, is_detected;
     bool skips_bad;
     int64_t max_bad;
 };

@@ -4,6 +4,7 @@
 
 #include "common/base/message.h"
 #include "common/job/counters.h"
+#include "common/records/census.h"
 #include "common/records/place.h"
 #include "common/records/walk.h"
 #include "common/simd/cpu.h"
@@ -317,6 +318,8 @@ int reader_conclude(const struct reader *reader, const struct tally *tally,
             warnings_add(warnings, xasprintf("\"%s\": %s; the records before that were kept",
                                              tally->entries[i].name, tally->entries[i].example));
     warn_of_html_entities(tally, warnings);
+    if (!reader->options.allow_siblings)
+        census_warn(tally, !reader->options.is_detected, warnings);
     if (judge_bad_records(reader, tally, warnings, err) < 0)
         return -1;
     if (reader->options.allow_empty || tally_get(tally, COUNTER_MAP_INPUT_RECORDS) > 0 ||

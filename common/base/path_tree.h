@@ -1,0 +1,54 @@
+/* path_tree.h - numbers the distinct paths of a document 0, 1, 2 ... in order of first appearance.
+ * With an array beside it, it holds whatever is known of each. Node 0 is the root. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "common/base/names.h"
+
+/* No lookup gives the root, so its number also stands for no node. */
+#define PATH_ROOT 0
+#define PATH_NONE 0
+
+enum path_kind { PATH_ELEMENT, PATH_ATTRIBUTE, PATH_TEXT };
+
+struct path_node {
+    struct slice step; /* "name", "@name" or "#text", with a NUL behind it */
+    struct slice name; /* without the @; empty for text */
+    enum path_kind kind;
+    uint32_t parent, depth, first_child, last_child, next_sibling;
+    /* Documents repeat themselves: what came first inside it last time, and what came behind it. */
+    uint32_t leader, follower;
+};
+
+struct path_tree {
+    struct path_node *nodes;
+    size_t count, capacity;
+    struct names keys;
+    struct buf key;
+};
+
+void path_tree_init(struct path_tree *tree);
+void path_tree_free(struct path_tree *tree);
+
+/* Finds or adds a child. Pointers to nodes may move. */
+uint32_t path_tree_add(struct path_tree *tree, uint32_t parent, enum path_kind kind,
+                       struct slice name);
+/* Likewise for a whole path from the root, as path_tree_write gives it. */
+uint32_t path_tree_add_path(struct path_tree *tree, struct slice path);
+/* Appends the steps from the root to node, joined by "/". */
+void path_tree_write(const struct path_tree *tree, uint32_t node, struct buf *out);
+/* A child, or PATH_NONE. */
+uint32_t path_tree_find(struct path_tree *tree, uint32_t parent, enum path_kind kind,
+                        struct slice name);
+
+/* path_tree_find for a walk through a document: `before` is the child that it found last in this
+ * parent, or PATH_NONE. Mostly costs one comparison. */
+static inline uint32_t path_tree_next(struct path_tree *tree, uint32_t parent, uint32_t before,
+                                      enum path_kind kind, struct slice name)
+{
+    uint32_t *guess = before ? &tree->nodes[before].follower : &tree->nodes[parent].leader;
+    const struct path_node *node = &tree->nodes[*guess];
+    if (UNLIKELY(!slice_equal(node->name, name) || node->kind != kind))
+        *guess = path_tree_find(tree, parent, kind, name);
+    return *guess;
+}
