@@ -29,7 +29,7 @@ int progress_start(struct progress *progress, const struct job *job, struct erro
     *progress = (struct progress){.start_ms = clock_steady_ms()};
     if (conf_get_bool(job->conf, "tagmill.quiet", &progress->quiet, err) < 0)
         return -1;
-    bool prints_rows = job->output_kind == OUTPUT_STDOUT && job->table_use != TABLE_COUNT;
+    bool prints_rows = job->output_kind == OUTPUT_STDOUT && !job->counts;
     progress->has_bar =
         !progress->quiet && stderr_can_redraw() && !(prints_rows && isatty(STDOUT_FILENO));
     progress->next_draw_ms = progress->start_ms + (prints_rows ? PIPE_DELAY_MS : 0);
@@ -98,7 +98,8 @@ void progress_summarize(struct progress *progress, const struct tally *tally)
     if (progress->quiet)
         return;
     int64_t records = tally_get(tally, COUNTER_MAP_INPUT_RECORDS);
-    int64_t rows = tally_get(tally, COUNTER_MAP_OUTPUT_RECORDS);
+    const struct tally_entry *reduced = tally_find(tally, COUNTER_REDUCE_OUTPUT_RECORDS);
+    int64_t rows = reduced ? reduced->value : tally_get(tally, COUNTER_MAP_OUTPUT_RECORDS);
     uint64_t bytes = (uint64_t)tally_get(tally, COUNTER_MAP_INPUT_BYTES);
     uint64_t ms = clock_steady_ms() - progress->start_ms;
     fprintf(stderr, "tagmill: %" PRId64 " record%s, %" PRId64 " row%s, %s in %s (%s/s)\n", records,

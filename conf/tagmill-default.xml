@@ -135,10 +135,44 @@
 
   <!-- Output -->
   <property>
+    <name>tagmill.group.by</name>
+    <description>The columns whose values make a group (--group-by), joined by commas.</description>
+  </property>
+  <property>
+    <name>tagmill.agg</name>
+    <description>What to compute for each group (--agg): NAME=FN(COLUMN), joined by
+      commas.</description>
+  </property>
+  <property>
+    <name>tagmill.sort.by</name>
+    <description>The columns to sort by (--sort-by): COLUMN or COLUMN:desc, joined by
+      commas.</description>
+  </property>
+  <property>
+    <name>tagmill.limit</name>
+    <description>Keep only this many rows, the first (--limit).</description>
+  </property>
+  <property>
+    <name>io.sort.mb</name>
+    <value>100</value>
+    <description>The memory in which one task groups and sorts before it spills to disk: megabytes,
+      or a size with a unit, as in 512K.</description>
+  </property>
+  <property>
+    <name>io.sort.factor</name>
+    <value>100</value>
+    <description>The most sorted files that one task merges at once.</description>
+  </property>
+  <property>
+    <name>mapred.map.tasks</name>
+    <description>A hint: splits are made small enough to give about this many maps.
+      mapred.min.split.size and --split-size win over it.</description>
+  </property>
+  <property>
     <name>mapred.reduce.tasks</name>
     <value>1</value>
     <description>The number of reduces, and so of parts, in a job that groups, sorts or has a
-    reducer (--reducers). Any other job has none.</description>
+      reducer (--reducers). Any other job has none.</description>
   </property>
   <property>
     <name>mapred.output.dir</name>

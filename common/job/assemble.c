@@ -76,7 +76,7 @@ static int mark_success(const struct job *job, const char *dir, struct error *er
 static int gather_parts(const struct job *job, const Pb__Plan *plan,
                         const struct output_manifest *manifest, const char *dir, struct error *err)
 {
-    bool counts = job->table_use == TABLE_COUNT;
+    bool counts = job->counts;
     size_t count = counts ? 1 : manifest->count;
     int rc = files_make_dirs(dir, 0777, err);
     for (size_t i = 0; rc == 0 && i < count; i++) {
@@ -95,7 +95,7 @@ static int make_draft(const struct job *job, const Pb__Plan *plan,
     int rc;
     if (job->output_kind == OUTPUT_DIRECTORY)
         rc = gather_parts(job, plan, manifest, draft, err);
-    else if (job->table_use == TABLE_COUNT)
+    else if (job->counts)
         rc = staging_write_count(job, draft, manifest->rows, err);
     else
         rc = join_pieces(job, plan, manifest, draft, err);
@@ -111,7 +111,7 @@ int staging_assemble(const struct job *job, const Pb__Plan *plan,
     int rc = staging_inode(result, &inode, err);
     free(result);
     /* The whole file of a job that counts is empty, and gives way to the number. */
-    bool needs_count = job->table_use == TABLE_COUNT && job->output_kind == OUTPUT_FILE;
+    bool needs_count = job->counts && job->output_kind == OUTPUT_FILE;
     if (rc < 0 || (inode && !needs_count))
         return rc;
     if (make_draft(job, plan, manifest, err) < 0)

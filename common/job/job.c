@@ -7,12 +7,11 @@
 
 static int read_flags(struct job *job, struct error *err)
 {
-    bool count;
-    if (conf_get_bool(job->conf, "tagmill.count", &count, err) < 0 ||
+    if (conf_get_bool(job->conf, "tagmill.count", &job->counts, err) < 0 ||
         conf_get_bool(job->conf, "tagmill.strict", &job->strict, err) < 0 ||
         conf_get_bool(job->conf, "tagmill.output.overwrite", &job->overwrite, err) < 0)
         return -1;
-    job->table_use = count                      ? TABLE_COUNT
+    job->table_use = job->counts                ? TABLE_COUNT
                      : job->format->raw_records ? TABLE_RAW_RECORDS
                                                 : TABLE_COLUMNS;
     return 0;
@@ -20,10 +19,14 @@ static int read_flags(struct job *job, struct error *err)
 
 static int make_header(struct job *job, const struct table *table, struct error *err)
 {
-    if (job->table_use == TABLE_COUNT || job->code != CODE_ROWS)
+    if (job->counts || (job->code != CODE_ROWS && job->code != CODE_QUERY))
         return 0;
     size_t count;
     const struct column *columns = table_columns(table, &count);
+    if (job->query) {
+        columns = job->query->columns;
+        count = job->query->column_count;
+    }
     struct row_writer *writer = row_writer_new(job->format, job->conf, columns, count, err);
     if (!writer)
         return -1;
@@ -61,6 +64,7 @@ void job_free(struct job *job)
     if (!job)
         return;
     conf_free(job->conf);
+    query_free(job->query);
     free(job->output_path);
     buf_free(&job->header);
     buf_free(&job->footer);
@@ -70,6 +74,8 @@ void job_free(struct job *job)
 int job_conclude(const struct job *job, const struct tally *tally, struct warnings *warnings,
                  struct error *err)
 {
+    if (job->row_limit == 0) /* no record was asked for */
+        return 0;
     struct table *table = table_new(job->conf, job->table_use, err);
     struct reader *reader = table ? reader_new(job->conf, table_needs(table), err) : NULL;
     int rc = reader ? reader_conclude(reader, tally, warnings, err) : -1;

@@ -6,16 +6,19 @@
 #include "common/codec/encoder.h"
 #include "common/columns/table.h"
 #include "common/conf/conf.h"
+#include "common/reduce/query.h"
 #include "common/rows/format.h"
 
 enum output_kind { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_DIRECTORY };
 
 /* What becomes of the rows. Each has a row in stages.c, and one in tasktracker/task/code.c. */
 enum job_code {
-    CODE_ROWS, /* they are written */
+    CODE_ROWS,  /* they are written */
+    CODE_QUERY, /* they are grouped or sorted first */
 };
 
 enum { MAX_REDUCE_STAGES = 2 };
+#define NO_LIMIT UINT64_MAX
 
 struct job {
     struct conf *conf;
@@ -29,6 +32,11 @@ struct job {
     enum job_code code;
     uint32_t reduces[MAX_REDUCE_STAGES]; /* the number of tasks in each stage behind the maps */
     size_t reduce_stages;
+    size_t sort_memory, merge_fan_in; /* of each task */
+    struct query *query;              /* NULL unless rows are grouped or sorted */
+    bool sorts;                       /* the last stage's parts follow each other in key order */
+    bool counts;                      /* the output is only the number of rows */
+    uint64_t row_limit; /* behind any grouping and sorting, and before any user code */
 };
 
 /* Takes over conf, also on failure. Checks every option, and makes paths in conf absolute. Opens

@@ -123,8 +123,7 @@ int output_publish(const struct job *job, const Pb__Plan *plan,
                    const struct output_manifest *manifest, struct error *err)
 {
     if (job->output_kind == OUTPUT_STDOUT)
-        return job->table_use == TABLE_COUNT ? staging_write_count(job, NULL, manifest->rows, err)
-                                             : 0;
+        return job->counts ? staging_write_count(job, NULL, manifest->rows, err) : 0;
     struct publication p = {job,
                             plan,
                             .result = staging_path(plan, STAGING_RESULT),

@@ -20,3 +20,9 @@ static inline bool task_is_of_last_stage(const Pb__Task *task, size_t reduce_sta
 {
     return (task->reduce ? task->reduce->stage + 1 : 0) == reduce_stages;
 }
+
+/* If so, the stage's tasks share the one partition of each run by ranges of keys. */
+static inline bool stage_reads_ranges(const struct job *job, size_t stage)
+{
+    return job->sorts && stage + 1 == job->reduce_stages && job->reduces[stage] > 1;
+}

@@ -90,6 +90,8 @@ static uint64_t task_limit(const struct job *job, bool streams)
 
 static void plan_stages(const struct job *job, Pb__Plan *plan)
 {
+    plan->has_row_limit = job->row_limit != NO_LIMIT && job->code != CODE_QUERY;
+    plan->row_limit = job->row_limit;
     if (!job->reduce_stages)
         return;
     plan->n_reduces = job->reduce_stages;

@@ -1,10 +1,12 @@
 #include "tasktracker/task/code.h"
 
+#include "tasktracker/task/query_code.h"
 #include "tasktracker/task/rows_code.h"
 
 static struct code *(*const makers[])(const struct job *job, const struct column *columns,
                                       size_t count, struct error *err) = {
     [CODE_ROWS] = rows_code_new,
+    [CODE_QUERY] = query_code_new,
 };
 
 struct code *code_new(const struct job *job, const struct column *columns, size_t count,

@@ -26,7 +26,8 @@ struct code_attempt {
 
 /* An implementation has this as its first member. A map attempt is start, map for each row, finish
  * and end. A reduce attempt is start, reduce, finish and end. A failure skips to end; only after
- * bad input in a map is finish still called, so that the rows before the fault are complete. */
+ * bad input in a map with `out` is finish still called, so that the rows before the fault are
+ * complete. */
 struct code {
     /* NULL, or what it reads of records, which must include all that the job's table needs. */
     const struct record_needs *needs;
@@ -34,6 +35,8 @@ struct code {
      * attempt->pairs, and after finish. */
     struct combiner *combiner;
     bool combiner_keeps_order; /* otherwise the runner sorts what it gives */
+    size_t map_memory; /* how much of job->sort_memory it keeps for itself in a map; at most half */
+    bool counts_groups; /* it adds REDUCE_INPUT_GROUPS itself, as its groups are not the keys */
 
     int (*start)(struct code *code, struct code_attempt *attempt, struct error *err);
     /* An ERR_BAD_INPUT blames this record, unless it came from attempt->out or ->pairs. */

@@ -1,24 +1,14 @@
-/* mapper.h - the map side of a task: reader, table, row format, compression. It serves split after
- * split with the same buffers. One thread for each mapper. */
+/* mapper.h - the map side of a task: gives the rows of a split to the job's code. It serves split
+ * after split with the same buffers. One thread for each mapper. */
 #pragma once
 
-#include "common/records/reader.h"
-#include "tasktracker/task/runner.h"
-
-/* The caller sets the first three, zeroes the rest, and frees result.effect and the tally. */
-struct map_attempt {
-    const Pb__MapTask *task;
-    struct task_host *host;
-    struct sink *bad; /* takes the lines that stand for skipped records */
-    struct split_result result;
-    struct tally tally;
-};
+#include "tasktracker/task/attempt.h"
 
 struct mapper;
 
-/* Borrows job. */
-struct mapper *mapper_new(const struct job *job, struct error *err);
-/* After bad input, out has taken every row before the fault. */
-MUST_CHECK int mapper_run(struct mapper *mapper, struct map_attempt *attempt, struct sink *out,
+/* Borrows all three. */
+struct mapper *mapper_new(const struct job *job, struct table *table, struct code *code,
                           struct error *err);
+/* The code has started. It gets every row up to the task's limit, or up to a fault. */
+MUST_CHECK int mapper_run(struct mapper *mapper, struct attempt *attempt, struct error *err);
 void mapper_free(struct mapper *mapper); /* accepts NULL */

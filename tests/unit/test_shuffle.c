@@ -264,7 +264,7 @@ static int read_run(const char *dir, struct slice bytes)
 static int read_copy(const char *dir, const struct buf *run, struct segment segment, size_t len)
 {
     char *path = temp_file(dir, "copy", (struct slice){run->data + segment.offset, len});
-    int rc = read_segment((struct segment){path, 0, segment.size, segment.origin});
+    int rc = read_segment((struct segment){path, 0, segment.size, segment.origin, NULL});
     scratch_discard(path);
     return rc;
 }

@@ -11,6 +11,7 @@ struct segment {
     const char *path;
     uint64_t offset, size;
     uint64_t origin; /* its offset in the run file; for a copy, change only path and offset */
+    bool *damaged;   /* NULL, or set if the bytes turn out to be lost or wrong */
 };
 
 struct run_writer;

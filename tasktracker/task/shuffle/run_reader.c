@@ -10,8 +10,15 @@
 #include "tasktracker/task/shuffle/layout.h"
 #include "tasktracker/task/shuffle/packed.h"
 
+static void note_damage(const struct segment_reader *reader)
+{
+    if (reader->rest.damaged)
+        *reader->rest.damaged = true;
+}
+
 static int refuse(const struct segment_reader *reader, const char *fault, struct error *err)
 {
+    note_damage(reader);
     error_set(err, ERR_SYSTEM, "the map output \"%s\" is %s at byte %" PRIu64, reader->rest.path,
               fault, reader->rest.offset);
     return error_hint(err, "Check the disks of mapred.local.dir.");
@@ -24,8 +31,10 @@ static int read_bytes(const struct segment_reader *reader, void *out, size_t len
     for (size_t done = 0; done < len;) {
         off_t offset = (off_t)(reader->rest.offset + skip + done);
         ssize_t got = TEMP_FAILURE_RETRY(pread(reader->fd, (char *)out + done, len - done, offset));
-        if (got < 0)
+        if (got < 0) {
+            note_damage(reader);
             return error_errno(err, "could not read \"%s\"", reader->rest.path);
+        }
         if (got == 0)
             return refuse(reader, "cut off", err);
         done += (size_t)got;
@@ -61,14 +70,17 @@ static int read_block(struct segment_reader *reader, struct error *err)
     if (read_sealed(reader, &seal, sizeof seal, rest->origin, err) < 0)
         return -1;
     uint64_t size = sizeof seal + le64toh(seal.size);
-    *rest =
-        (struct segment){rest->path, rest->offset + size, rest->size - size, rest->origin + size};
+    rest->offset += size;
+    rest->origin += size;
+    rest->size -= size;
     return 0;
 }
 
 int segment_open(struct segment_reader *reader, struct segment segment, struct error *err)
 {
     *reader = (struct segment_reader){segment, .fd = open(segment.path, O_RDONLY | O_CLOEXEC)};
+    if (reader->fd < 0 && errno == ENOENT)
+        note_damage(reader);
     return reader->fd < 0 ? error_errno(err, "could not open \"%s\"", segment.path) : 0;
 }
 
@@ -132,7 +144,7 @@ Pb__RunIndex *run_read_index(const char *path, struct error *err)
 struct segment run_partition(const char *path, const Pb__RunIndex *index, uint32_t partition)
 {
     uint64_t start = partition ? index->ends[partition - 1] : 0;
-    return (struct segment){path, start, index->ends[partition] - start, start};
+    return (struct segment){path, start, index->ends[partition] - start, .origin = start};
 }
 
 /* Marks are cut to the length of the longest bound, which cannot change how they compare. */
@@ -155,5 +167,5 @@ struct segment run_key_range(const char *path, const Pb__RunIndex *index, struct
     size_t last = range.bounded ? blocks_starting_below(index, range.high) : index->n_marks;
     uint64_t start = before ? index->marks[before - 1]->offset : 0;
     uint64_t end = last < index->n_marks ? index->marks[last]->offset : index->ends[0];
-    return (struct segment){path, start, end - start, start};
+    return (struct segment){path, start, end - start, .origin = start};
 }
