@@ -76,6 +76,8 @@ static const struct command_option output_options[] = {
      .help = "what separates the values of a list"},
     {"--wrap", NULL, "NAME", "tagmill.output.wrap",
      .help = "with -f xml, a root element around the records"},
+    {"--schema", NULL, "DATABASE", "tagmill.output.schema",
+     .help = "only print SQL for the output: postgres, duckdb, sqlite, hive"},
     {0},
 };
 

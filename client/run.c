@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "client/command.h"
+#include "client/print_schema.h"
 #include "client/progress.h"
 #include "client/run_pool.h"
 #include "client/run_signals.h"
@@ -135,6 +136,8 @@ static int produce_tidily(struct run *run, struct error *err)
 
 static int run_job(struct run *run, struct error *err)
 {
+    if (schema_is_wanted(run->job))
+        return print_schema(run->job, err);
     if (read_threads(run, err) < 0 || sched_job_spec_read(&run->spec, run->job->conf, err) < 0 ||
         progress_start(&run->progress, run->job, err) < 0)
         return -1;

@@ -3,10 +3,13 @@
 
 #include "client/command.h"
 #include "client/follow.h"
+#include "client/print_schema.h"
 #include "client/submission.h"
 
 static int submit_job(const struct job *job, struct error *err)
 {
+    if (schema_is_wanted(job))
+        return print_schema(job, err);
     bool detach;
     struct progress progress;
     if (conf_get_bool(job->conf, "tagmill.submit.detach", &detach, err) < 0 ||

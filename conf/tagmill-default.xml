@@ -219,6 +219,12 @@
     <description>The root element around the records of the xml format (--wrap).</description>
   </property>
   <property>
+    <name>tagmill.output.schema</name>
+    <value/>
+    <description>Instead of running the job, print the statements that load its output into this
+      database: postgres, duckdb, sqlite or hive (--schema).</description>
+  </property>
+  <property>
     <name>tagmill.output.overwrite</name>
     <value>false</value>
     <description>Whether existing output is replaced, once the new is complete

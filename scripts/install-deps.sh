@@ -25,7 +25,7 @@ build_packages=(
 )
 test_packages=(
     libcmocka-dev python3 python3-lxml python3-pytest python3-pytest-xdist
-    openssl procps bzip2 xz-utils zstd
+    openssl procps sqlite3 bzip2 xz-utils zstd
 )
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck flake8 mypy)
 

@@ -7,6 +7,7 @@
 
 #include "common/base/files.h"
 #include "common/job/output_file.h"
+#include "common/schema/schema.h"
 
 enum { LEAST_PART_DIGITS = 5 };
 
@@ -64,13 +65,35 @@ static int place_part(const struct job *job, const Pb__Plan *plan, const char *a
     return rc;
 }
 
-static int mark_success(const struct job *job, const char *dir, struct error *err)
+static int add_note(const struct job *job, const char *dir, const char *name, struct slice text,
+                    struct error *err)
 {
     const struct job bare = {.output_path = job->output_path};
-    char *path = xasprintf("%s/_SUCCESS", dir);
+    char *path = xasprintf("%s/%s", dir, name);
     struct output_file *file = output_open_framed(&bare, path, err);
     free(path);
-    return file ? output_finish(file, err) : -1;
+    return finish_after(file ? output_add_text(file, text, err) : -1, file, err);
+}
+
+static int add_hive_schema(const struct job *job, const char *dir, struct error *err)
+{
+    if (job->format != &hive_format || !job->column_count)
+        return 0;
+    struct buf text = {0};
+    struct warnings none = {0};
+    int rc = schema_write(job, "hive", &text, &none, err);
+    if (rc == 0)
+        rc = add_note(job, dir, "_schema.hql", buf_slice(&text), err);
+    warnings_free(&none);
+    buf_free(&text);
+    return rc;
+}
+
+static int mark_success(const struct job *job, const char *dir, struct error *err)
+{
+    if (add_hive_schema(job, dir, err) < 0)
+        return -1;
+    return add_note(job, dir, "_SUCCESS", SLICE(""), err);
 }
 
 static int gather_parts(const struct job *job, const Pb__Plan *plan,

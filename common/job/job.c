@@ -17,6 +17,16 @@ static int read_flags(struct job *job, struct error *err)
     return 0;
 }
 
+static void keep_columns(struct job *job, const struct column *columns, size_t count)
+{
+    job->columns = xcalloc(count, sizeof *job->columns);
+    job->column_count = count;
+    for (size_t i = 0; i < count; i++) {
+        job->columns[i] = columns[i];
+        job->columns[i].name = xstrdup(columns[i].name);
+    }
+}
+
 static int make_header(struct job *job, const struct table *table, struct error *err)
 {
     if (job->counts || (job->code != CODE_ROWS && job->code != CODE_QUERY))
@@ -30,6 +40,7 @@ static int make_header(struct job *job, const struct table *table, struct error 
     struct row_writer *writer = row_writer_new(job->format, job->conf, columns, count, err);
     if (!writer)
         return -1;
+    keep_columns(job, columns, count);
     buf_add(&job->header, row_writer_header(writer));
     buf_add(&job->footer, row_writer_footer(writer));
     row_writer_free(writer);
@@ -66,6 +77,9 @@ void job_free(struct job *job)
     conf_free(job->conf);
     query_free(job->query);
     free(job->output_path);
+    for (size_t i = 0; i < job->column_count; i++)
+        free((char *)job->columns[i].name);
+    free(job->columns);
     buf_free(&job->header);
     buf_free(&job->footer);
     free(job);

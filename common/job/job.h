@@ -29,6 +29,8 @@ struct job {
     bool overwrite, strict;
     char *output_path;         /* absolute, and behind any link; NULL for standard output */
     struct buf header, footer; /* of each output file */
+    struct column *columns;    /* of the output; none if user code or --count writes it */
+    size_t column_count;
     enum job_code code;
     uint32_t reduces[MAX_REDUCE_STAGES]; /* the number of tasks in each stage behind the maps */
     size_t reduce_stages;

@@ -1,0 +1,29 @@
+#include "client/print_schema.h"
+
+#include <unistd.h>
+
+#include "common/base/files.h"
+#include "common/schema/schema.h"
+
+#define SCHEMA_PROPERTY "tagmill.output.schema"
+
+bool schema_is_wanted(const struct job *job)
+{
+    return conf_get(job->conf, SCHEMA_PROPERTY) != NULL;
+}
+
+int print_schema(const struct job *job, struct error *err)
+{
+    struct buf text = {0};
+    struct warnings warnings = {0};
+    int rc = schema_write(job, conf_get(job->conf, SCHEMA_PROPERTY), &text, &warnings, err);
+    for (size_t i = 0; rc == 0 && i < warnings.count; i++)
+        warning_report(warnings.items[i]);
+    if (rc == 0 && job->strict && warnings.count)
+        rc = error_set(err, ERR_BAD_INPUT, "--strict makes a warning a failure");
+    if (rc == 0)
+        rc = files_write_all(STDOUT_FILENO, buf_slice(&text), "standard output", err);
+    warnings_free(&warnings);
+    buf_free(&text);
+    return rc;
+}

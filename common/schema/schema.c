@@ -1,0 +1,148 @@
+#include "common/schema/schema.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "common/job/paths.h"
+#include "common/schema/dialect.h"
+#include "common/xpath/utf8.h"
+
+static const struct dialect *const dialects[] = {&postgres_dialect, &duckdb_dialect,
+                                                 &sqlite_dialect, &hive_dialect};
+
+static const struct dialect *dialect_named(const char *name, struct error *err)
+{
+    for (size_t i = 0; i < ARRAY_LEN(dialects); i++)
+        if (strcasecmp(dialects[i]->name, name) == 0)
+            return dialects[i];
+    error_set(err, ERR_USAGE, "--schema does not know \"%s\"", name);
+    error_hint(err, "Use postgres, duckdb, sqlite or hive.");
+    return NULL;
+}
+
+/* A name that the database takes as it is, and that ends in _COPY if copy is more than 1. */
+static void fit_name(const struct dialect *dialect, struct slice name, size_t copy, struct buf *out)
+{
+    char *suffix = copy > 1 ? xasprintf("_%zu", copy) : xstrdup("");
+    name.len = MIN(name.len, dialect->longest_name - strlen(suffix));
+    name.len = utf8_valid_length(name);
+    out->len = 0;
+    for (size_t i = 0; i < name.len; i++) {
+        char c = name.data[i];
+        buf_add_char(
+            out, (char)(iscntrl((unsigned char)c) || strchr(dialect->not_in_names, c) ? '_' : c));
+    }
+    buf_add_text(out, suffix);
+    free(suffix);
+}
+
+static bool claim_name(const struct dialect *dialect, struct slice name, struct names *taken)
+{
+    char *key = xstrndup(name.data, name.len);
+    for (char *c = key; dialect->ignores_case && *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    size_t before = taken->count;
+    bool is_new = names_add(taken, slice_of(key)) == before;
+    free(key);
+    return is_new;
+}
+
+/* The caller frees it. */
+static char *identifier(const struct dialect *dialect, struct slice name, struct names *taken)
+{
+    struct buf fitted = {0}, quoted = {0};
+    size_t copy = 0;
+    do
+        fit_name(dialect, name, ++copy, &fitted);
+    while (!claim_name(dialect, slice_of(buf_text(&fitted)), taken));
+    sql_add_quoted(&quoted, buf_slice(&fitted), dialect->quote);
+    buf_free(&fitted);
+    return buf_take(&quoted);
+}
+
+static void name_columns(const struct dialect *dialect, struct load *load)
+{
+    struct names taken = {0};
+    for (size_t i = 0; i < load->job->column_count; i++) {
+        char *name = identifier(dialect, slice_of(load->job->columns[i].name), &taken);
+        names_add(&load->columns, slice_of(name));
+        free(name);
+    }
+    names_free(&taken);
+}
+
+static struct slice table_name(const struct job *job)
+{
+    const char *name = job->output_path ? path_name(job->output_path) : "";
+    name += strspn(name, ".");
+    struct slice stem = {name, job->output_kind == OUTPUT_FILE ? strcspn(name, ".") : strlen(name)};
+    return stem.len && utf8_valid_length(stem) == stem.len ? stem : SLICE("records");
+}
+
+/* The caller frees it. */
+static char *table_identifier(const struct dialect *dialect, const struct job *job,
+                              struct names *taken)
+{
+    struct slice stem = table_name(job);
+    char *name = xstrndup(stem.data, stem.len);
+    for (char *c = name; dialect->only_words_in_tables && *c; c++)
+        *c = (char)(isalnum((unsigned char)*c) ? *c : '_');
+    char *quoted = identifier(dialect, slice_of(name), taken);
+    free(name);
+    return quoted;
+}
+
+static int check_job(const struct job *job, const struct dialect *dialect, struct error *err)
+{
+    if (!job->column_count)
+        return error_set(err, ERR_USAGE, "--schema needs a job whose output has columns");
+    /* A client's own commands end with their line. Hive has only SQL, and escapes for it. */
+    if (dialect != &hive_dialect && job->output_path && strpbrk(job->output_path, "\r\n"))
+        return error_set(err, ERR_USAGE, "--schema cannot name a path that has a line end in it");
+    for (const struct row_format *const *format = dialect->formats; *format; format++)
+        if (*format == job->format)
+            return 0;
+    error_set(err, ERR_USAGE, "--schema %s cannot load the format %s", dialect->name,
+              job->format->name);
+    return error_hint(err, "Write the output with -f %s.", dialect->formats[0]->name);
+}
+
+static void warn_of_lone_column(const struct load *load, struct warnings *warnings)
+{
+    const struct job *job = load->job;
+    if (job->format == &csv_format && job->column_count == 1 && !load->null.len &&
+        column_is_text(&job->columns[0]))
+        warnings_add(warnings, xasprintf("in CSV of one column, null is loaded as empty text; "
+                                         "--null '\\N' keeps them apart"));
+}
+
+static int write_table(const struct job *job, const struct dialect *dialect, struct buf *out,
+                       struct warnings *warnings, struct error *err)
+{
+    if (check_job(job, dialect, err) < 0)
+        return -1;
+    struct row_writer *writer =
+        row_writer_new(job->format, job->conf, job->columns, job->column_count, err);
+    if (!writer)
+        return -1;
+    struct names taken = {0};
+    struct load load = {job, table_identifier(dialect, job, &taken),
+                        .delimiter = row_writer_delimiter(writer), .null = row_writer_null(writer)};
+    name_columns(dialect, &load);
+    int rc = load.delimiter.len > 1
+                 ? error_set(err, ERR_USAGE, "--schema needs a --delimiter that is ASCII")
+                 : dialect->write(&load, out, err);
+    warn_of_lone_column(&load, warnings);
+    names_free(&taken);
+    names_free(&load.columns);
+    free(load.table);
+    row_writer_free(writer);
+    return rc;
+}
+
+int schema_write(const struct job *job, const char *dialect_name, struct buf *out,
+                 struct warnings *warnings, struct error *err)
+{
+    const struct dialect *dialect = dialect_named(dialect_name, err);
+    return dialect ? write_table(job, dialect, out, warnings, err) : -1;
+}
