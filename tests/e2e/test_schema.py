@@ -14,7 +14,7 @@ TEXTS = [
 NUMBERS = [(None, None, None), (-(2**63), 0.1, True), (2**63 - 1, -1.5e-7, False), (0, 3.0, True)]
 ROWS = [(text, *NUMBERS[n % 4], TEXTS[-n], TEXTS[-n]) for n, text in enumerate(TEXTS)]
 NAMES = ["select", "n", "a;b `c`", "@x", 'u[. != "it\'s\n"]', "SELECT"]
-COLUMNS = ["-cselect=t", "-cn:int=n", "-ca;b `c`:float=f", "-c@x:bool=b", "-c" + NAMES[4], "-cSELECT=u"]
+COLUMNS = ["-cselect=t,n:int=n", "-ca;b `c`:float=f", "-c@x:bool=b", "-c" + NAMES[4], "-cSELECT=u"]
 ODD = "it's \"$(touch x)\" `a` \\ [*]; k=v"
 
 
