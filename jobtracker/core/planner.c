@@ -13,6 +13,7 @@
 enum {
     STREAMED_SPLIT_SIZE = 2 << 20, /* a window of these fits in a little memory */
     STAGED_SPLIT_SIZE = 32 << 20,
+    SORTED_SPLITS = 64, /* enough for the cores of one machine, and few enough for one merge */
     MAX_STREAMED_TASKS = 100 * 1000 * 1000,
     MAX_STAGED_TASKS = 4 * 1000 * 1000, /* each is remembered */
     MAX_PARTS = 1000 * 1000,            /* each is a file */
@@ -25,15 +26,36 @@ static int read_size(const struct conf *conf, const char *name, uint64_t min, ui
     return conf_get(conf, name) ? conf_get_size(conf, name, min, INT64_MAX, size, err) : 0;
 }
 
+static uint64_t share_of_input(const Pb__Plan *plan, uint64_t shares)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < plan->n_inputs; i++)
+        bytes += plan->inputs[i]->size;
+    return bytes ? (bytes - 1) / shares + 1 : 1;
+}
+
+/* Each map before a reduce costs a file, and a share of every merge. */
+static uint64_t usual_split_size(const Pb__Plan *plan, bool streams)
+{
+    if (!streams)
+        return STAGED_SPLIT_SIZE;
+    uint64_t size = plan->n_reduces ? share_of_input(plan, SORTED_SPLITS) : 0;
+    return MIN(MAX(size, STREAMED_SPLIT_SIZE), STAGED_SPLIT_SIZE);
+}
+
 static int choose_split_size(const struct conf *conf, bool streams, Pb__Plan *plan,
                              struct error *err)
 {
     uint64_t min = 0, max = UINT64_MAX;
+    int64_t maps = 0;
     if (read_size(conf, "mapred.min.split.size", 0, &min, err) < 0 ||
-        read_size(conf, "mapred.max.split.size", 1, &max, err) < 0)
+        read_size(conf, "mapred.max.split.size", 1, &max, err) < 0 ||
+        (conf_get(conf, "mapred.map.tasks") &&
+         conf_get_int(conf, "mapred.map.tasks", 0, MAX_PARTS, &maps, err) < 0))
         return -1;
-    uint64_t usual = streams ? STREAMED_SPLIT_SIZE : STAGED_SPLIT_SIZE;
-    plan->split_size = MAX(min, MIN(max, usual));
+    if (maps)
+        max = MIN(max, share_of_input(plan, (uint64_t)maps));
+    plan->split_size = MAX(min, MIN(max, usual_split_size(plan, streams)));
     return read_size(conf, "tagmill.split.size", 1, &plan->split_size, err);
 }
 
@@ -83,7 +105,7 @@ static int check_task_count(const Pb__Plan *plan, uint64_t limit, struct error *
 
 static uint64_t task_limit(const struct job *job, bool streams)
 {
-    if (job->output_kind == OUTPUT_DIRECTORY)
+    if (job->output_kind == OUTPUT_DIRECTORY || job->reduce_stages)
         return MAX_PARTS;
     return streams ? MAX_STREAMED_TASKS : MAX_STAGED_TASKS;
 }
@@ -104,7 +126,7 @@ static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct
     plan->format_version = PLAN_FORMAT_VERSION;
     conf_export(conf, plan);
     plan_stages(job, plan);
-    if (choose_split_size(conf, streams, plan, err) < 0 || list_inputs(conf, plan, err) < 0 ||
+    if (list_inputs(conf, plan, err) < 0 || choose_split_size(conf, streams, plan, err) < 0 ||
         shipped_read(conf, plan, err) < 0)
         return -1;
     for (size_t i = 0; i < plan->n_inputs; i++)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <xxhash.h>
 
 #include "common/base/files.h"
 
@@ -48,6 +49,12 @@ char *scratch_path(struct scratch *scratch)
 {
     size_t number = atomic_fetch_add(&scratch->given, 1);
     return xasprintf("%s/%zu", scratch->dirs[number % scratch->count], number);
+}
+
+char *scratch_named_path(const struct scratch *scratch, const char *name)
+{
+    return xasprintf("%s/%s", scratch->dirs[XXH3_64bits(name, strlen(name)) % scratch->count],
+                     name);
 }
 
 void scratch_discard(char *path)

@@ -10,6 +10,8 @@ struct scratch;
 struct scratch *scratch_new(const char *local_dirs, struct error *err);
 /* A path that was never given before. The caller frees it. */
 char *scratch_path(struct scratch *scratch);
+/* Always the same path for the same name, which starts with a letter. The caller frees it. */
+char *scratch_named_path(const struct scratch *scratch, const char *name);
 /* Removes the directories with all in them, and warns if it cannot. Accepts NULL. */
 void scratch_free(struct scratch *scratch);
 /* Removes a file that is no longer needed, if it exists, and frees path. Accepts NULL. */
