@@ -330,8 +330,8 @@
   <property>
     <name>mapred.local.dir</name>
     <value>${hadoop.tmp.dir}/mapred/local</value>
-    <description>A TaskTracker's scratch directories, joined by commas. Tasks run in the first that
-      can be used.</description>
+    <description>Scratch directories, joined by commas. Temporary files go round those that can be
+      used.</description>
   </property>
   <property>
     <name>tagmill.secret.file</name>
@@ -344,6 +344,68 @@
     <value/>
     <description>The map tasks that a TaskTracker runs at once. With none, one for each
       core.</description>
+  </property>
+  <property>
+    <name>mapred.tasktracker.reduce.tasks.maximum</name>
+    <value/>
+    <description>The reduce tasks that a TaskTracker runs at once. With none, one for each
+      core.</description>
+  </property>
+  <property>
+    <name>tagmill.shuffle.address</name>
+    <value/>
+    <description>Where a TaskTracker serves the output of its maps. With none, a free port of the
+      address from which it reaches the JobTracker.</description>
+  </property>
+  <property>
+    <name>mapreduce.reduce.shuffle.read.timeout</name>
+    <value>20000</value>
+    <description>The milliseconds for which a TaskTracker waits for a piece of a map's output,
+      before that map is reported lost.</description>
+  </property>
+  <property>
+    <name>mapred.local.dir.minspacestart</name>
+    <value>0</value>
+    <description>With no more bytes than this free in its roomiest scratch directory, a
+      TaskTracker takes no new task.</description>
+  </property>
+  <property>
+    <name>mapred.local.dir.minspacekill</name>
+    <value>0</value>
+    <description>With no more than this, it also kills attempts, one at a time, and takes no
+      new task until it is idle. 0 for never.</description>
+  </property>
+  <property>
+    <name>mapred.task.timeout</name>
+    <value>600000</value>
+    <description>The milliseconds without progress after which a TaskTracker fails an attempt.
+      0 for never.</description>
+  </property>
+  <property>
+    <name>mapred.job.map.memory.mb</name>
+    <value>-1</value>
+    <description>The MiB of resident memory that the processes of a map may use together before a
+      TaskTracker fails it. -1 for no limit.</description>
+  </property>
+  <property>
+    <name>mapred.job.reduce.memory.mb</name>
+    <value>-1</value>
+    <description>The same for a reduce.</description>
+  </property>
+  <property>
+    <name>mapred.userlog.retain.hours</name>
+    <value>24</value>
+    <description>The hours for which a TaskTracker keeps the logs of a job's tasks.</description>
+  </property>
+  <property>
+    <name>tagmill.history.retain.hours</name>
+    <value>720</value>
+    <description>The hours for which the JobTracker remembers a finished job.</description>
+  </property>
+  <property>
+    <name>tagmill.history.retain.jobs</name>
+    <value>1000</value>
+    <description>The most finished jobs that it remembers.</description>
   </property>
   <property>
     <name>mapred.tasktracker.expiry.interval</name>

@@ -1,4 +1,3 @@
-#include "common/base/files.h"
 #include "common/base/log.h"
 #include "jobtracker/state.h"
 
@@ -76,28 +75,7 @@ void finalise_abandon(struct jobtracker *jt, struct live_job *job)
     finale_add(jt, job, abandon, abandoned);
 }
 
-struct removal {
-    struct chore chore;
-    char *path;
-};
-
-static void remove_file(struct chore *chore)
-{
-    struct error err;
-    if (files_remove_tree(((struct removal *)chore)->path, &err) < 0)
-        log_error(&err, "could not discard an attempt's output");
-}
-
-static void removed(struct chore *chore)
-{
-    free(((struct removal *)chore)->path);
-    free(chore);
-}
-
 void finalise_discard(struct jobtracker *jt, const struct live_job *job, struct attempt_id attempt)
 {
-    struct removal *removal = xmalloc(sizeof *removal);
-    *removal = (struct removal){{.work = remove_file, .done = removed},
-                                output_attempt_path(job->plan, attempt_id_text(attempt).text)};
-    chores_add(jt->chores, &removal->chore);
+    chores_remove_tree(jt->chores, output_attempt_path(job->plan, attempt_id_text(attempt).text));
 }

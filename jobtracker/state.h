@@ -6,8 +6,8 @@
 #pragma once
 
 #include "common/rpc/channel.h"
+#include "common/rpc/chores.h"
 #include "common/rpc/envelopes.h"
-#include "jobtracker/chores.h"
 #include "jobtracker/core/sched.h"
 #include "jobtracker/store.h"
 
@@ -24,7 +24,9 @@ struct peer {
     struct jobtracker *jt;
     struct channel *channel;
     struct address address;
-    char *tracker;           /* its name, or NULL */
+    char *tracker; /* its name, or NULL */
+    double load;
+    uint64_t free_disk;
     struct job_id *assigned; /* the jobs whose plans the tracker has */
     size_t assigned_count, assigned_capacity;
     struct job_id watched; /* zero for none */

@@ -1,7 +1,10 @@
 #include <assert.h>
 
 #include "common/base/log.h"
+#include "common/rpc/secret.h"
 #include "jobtracker/state.h"
+
+enum { SESSION_BYTES = 16 };
 
 static struct peer *find(const struct jobtracker *jt, const char *name)
 {
@@ -11,8 +14,11 @@ static struct peer *find(const struct jobtracker *jt, const char *name)
     return peer;
 }
 
-static void join(struct peer *peer, const Pb__Join *request)
+static int join(struct peer *peer, const Pb__Join *request, struct error *err)
 {
+    char session[2 * SESSION_BYTES + 1];
+    if (secret_random_hex(session, SESSION_BYTES, err) < 0)
+        return -1;
     struct peer *earlier = find(peer->jt, request->name);
     if (earlier)
         peer_free(earlier);
@@ -21,7 +27,9 @@ static void join(struct peer *peer, const Pb__Join *request)
     log_info("%s has joined, with %u map slots", request->name, request->map_slots);
     Pb__Welcome welcome = PB__WELCOME__INIT;
     welcome.heartbeat_ms = peer->jt->heartbeat_ms;
+    welcome.session = session;
     channel_hold(peer->channel, TO_TRACKER(WELCOME, .welcome = &welcome));
+    return 0;
 }
 
 static int parse_attempt(const char *text, struct attempt_id *out, struct error *err)
@@ -34,8 +42,8 @@ static int hear_heartbeat(struct sched *sched, const Pb__Heartbeat *heartbeat, s
 {
     for (size_t i = 0; i < heartbeat->n_attempts; i++) {
         const Pb__Progress *progress = heartbeat->attempts[i];
-        struct position entry = {.block = progress->entry->block,
-                                 .within = progress->entry->within};
+        struct position entry =
+            progress->entry ? position_of_message(progress->entry) : (struct position){0};
         struct attempt_id id;
         if (parse_attempt(progress->attempt, &id, err) < 0)
             return -1;
@@ -55,15 +63,16 @@ static int hear_end(struct sched *sched, const Pb__AttemptEnded *ended, struct e
 
 int trackers_handle(struct peer *peer, const Pb__ToJobTracker *message, struct error *err)
 {
-    if (!peer->tracker) {
-        join(peer, message->join);
-        return 0;
-    }
+    if (!peer->tracker)
+        return join(peer, message->join, err);
     sched_tracker_heard(peer->jt->sched, peer->tracker);
     switch (message->body_case) {
     case PB__TO_JOB_TRACKER__BODY_HEARTBEAT:
+        peer->load = message->heartbeat->load;
+        peer->free_disk = message->heartbeat->free_disk;
         return hear_heartbeat(peer->jt->sched, message->heartbeat, err);
     case PB__TO_JOB_TRACKER__BODY_ENDED:
+        channel_hold(peer->channel, TO_TRACKER(ENDS_STORED, .ends_stored = 1));
         return hear_end(peer->jt->sched, message->ended, err);
     default:
         return error_set(err, ERR_SYSTEM, "it sent a message that no TaskTracker sends");

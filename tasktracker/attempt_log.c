@@ -1,5 +1,6 @@
 #include "tasktracker/attempt_log.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,7 +17,7 @@ int attempt_log_open(struct attempt_log *log, const char *log_dir, struct attemp
                      struct error *err)
 {
     char *dir = job_dir(log_dir, id.task.job);
-    int rc = files_make_dirs(dir, 0700, err);
+    int rc = access(dir, F_OK) == 0 ? 0 : files_make_dirs(dir, 0700, err);
     if (rc == 0) {
         log->stdout_path = xasprintf("%s/%s.stdout", dir, attempt_id_text(id).text);
         log->stderr_path = xasprintf("%s/%s.stderr", dir, attempt_id_text(id).text);
@@ -46,4 +47,30 @@ void attempt_log_tidy(const char *log_dir, struct job_id job)
     if (rmdir(dir) < 0 && errno != ENOTEMPTY && errno != ENOENT)
         log_warning("could not remove \"%s\": %s", dir, strerror(errno));
     free(dir);
+}
+
+static void prune_job(char *dir, time_t oldest, struct chores *chores)
+{
+    struct stat info;
+    if (stat(dir, &info) == 0 && info.st_mtime < oldest)
+        chores_remove_tree(chores, dir);
+    else
+        free(dir);
+}
+
+void attempt_log_prune(const char *log_dir, time_t oldest, const struct assignments *running,
+                       struct chores *chores)
+{
+    char *path = xasprintf("%s/userlogs", log_dir);
+    DIR *jobs = opendir(path);
+    if (!jobs && errno != ENOENT)
+        log_warning("could not list \"%s\": %s", path, strerror(errno));
+    for (const struct dirent *entry; jobs && (entry = readdir(jobs));) {
+        struct job_id id;
+        if (job_id_parse(entry->d_name, &id) && !assignment_find(running, id))
+            prune_job(job_dir(log_dir, id), oldest, chores);
+    }
+    if (jobs)
+        closedir(jobs);
+    free(path);
 }

@@ -2,8 +2,9 @@
  * LOG_DIR/userlogs/JOB/ATTEMPT.stdout and .stderr. */
 #pragma once
 
-#include "common/base/error.h"
-#include "common/job/ids.h"
+#include <time.h>
+
+#include "tasktracker/assignment.h"
 
 struct attempt_log {
     char *stdout_path, *stderr_path;
@@ -16,3 +17,7 @@ MUST_CHECK int attempt_log_open(struct attempt_log *log, const char *log_dir, st
 void attempt_log_close(struct attempt_log *log);
 /* Removes the directory of a job that has ended, if nothing was logged. */
 void attempt_log_tidy(const char *log_dir, struct job_id job);
+/* Removes, in the background, the logs of jobs whose last attempt began before `oldest`, unless
+ * they are among `running`. */
+void attempt_log_prune(const char *log_dir, time_t oldest, const struct assignments *running,
+                       struct chores *chores);

@@ -7,16 +7,20 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/files.h"
+#include "common/job/shipped.h"
 #include "common/rpc/frame.h"
-#include "proto/rpc.pb-c.h"
-#include "tasktracker/task/runner.h"
+#include "tasktracker/child_fetch.h"
 
-enum { PROGRESS_INTERVAL_MS = 100 };
+enum { PROGRESS_INTERVAL_MS = 100, LONGEST_STATUS = 1024 };
 
 struct child {
     struct task_host host;
     uint64_t next_progress; /* 0 until the attempt has told its entry */
-    Pb__Plan *plan;
+    bool maps;
+    Pb__ToChild *first; /* the order with the plan */
+    struct fetcher fetcher;
+    char *work_dir;
     struct job *job;
     struct task_runner *runner;
 };
@@ -57,11 +61,43 @@ static bool tell_progress(struct task_host *host, const struct task_progress *pr
     entry.block = progress->entry.block;
     entry.within = progress->entry.within;
     Pb__FromChild message = PB__FROM_CHILD__INIT;
-    message.entry = &entry;
+    message.entry = child->maps ? &entry : NULL;
     message.has_consumed = true;
     message.consumed = progress->consumed;
     struct error err;
     return frame_write(CHILD_SOCKET, &message, &err) == 0;
+}
+
+static void tell_status(struct task_host *host, struct slice text)
+{
+    (void)host;
+    Pb__FromChild message = PB__FROM_CHILD__INIT;
+    message.status = xstrndup(text.len ? text.data : "", MIN(text.len, LONGEST_STATUS));
+    struct error err;
+    if (frame_write(CHILD_SOCKET, &message, &err) < 0)
+        warning_report(err.text); /* the next progress ends the attempt */
+    free(message.status);
+}
+
+static Pb__RunIndex *fetch_index(struct task_host *host, const Pb__RunLocation *run,
+                                 struct error *err)
+{
+    return fetcher_index(&((struct child *)host)->fetcher, run, err);
+}
+
+static int fetch_segment(struct task_host *host, const Pb__RunLocation *run,
+                         struct segment *segment, struct error *err)
+{
+    return fetcher_segment(&((struct child *)host)->fetcher, run, segment, err);
+}
+
+/* A full log must not fail a task that is otherwise sound. */
+static int write_log(struct sink *sink, struct slice bytes, struct error *err)
+{
+    (void)sink;
+    int ignored = files_write_all(STDERR_FILENO, bytes, "the log", err);
+    (void)ignored;
+    return 0;
 }
 
 static int redirect(int target, const char *path, struct error *err)
@@ -74,14 +110,39 @@ static int redirect(int target, const char *path, struct error *err)
     return rc;
 }
 
+static int make_scratch(struct child *child, struct error *err)
+{
+    struct buf list = {0};
+    for (size_t i = 0; i < child->first->n_scratch_dirs; i++)
+        buf_printf(&list, "%s,", child->first->scratch_dirs[i]);
+    child->host.scratch = scratch_new(buf_text(&list), err);
+    buf_free(&list);
+    return child->host.scratch ? 0 : -1;
+}
+
+static int lay_out_files(struct child *child, struct error *err)
+{
+    char *dir = scratch_path(child->host.scratch);
+    if (files_make_dirs(dir, 0700, err) < 0 || shipped_lay_out(child->first->plan, dir, err) < 0 ||
+        (chdir(dir) < 0 && error_errno(err, "could not enter \"%s\"", dir) < 0)) {
+        scratch_discard(dir);
+        return -1;
+    }
+    child->host.work_dir = child->work_dir = dir;
+    return 0;
+}
+
+/* What fails here is tried again for the next attempt. */
 static int prepare(struct child *child, const Pb__ToChild *order, struct error *err)
 {
+    const Pb__Plan *plan = child->first->plan;
     if (redirect(STDOUT_FILENO, order->stdout_path, err) < 0 ||
-        redirect(STDERR_FILENO, order->stderr_path, err) < 0)
+        redirect(STDERR_FILENO, order->stderr_path, err) < 0 ||
+        (!child->host.scratch && make_scratch(child, err) < 0) ||
+        (!child->work_dir && lay_out_files(child, err) < 0))
         return -1;
     if (!child->job)
-        child->job =
-            job_new(conf_from_properties(child->plan->properties, child->plan->n_properties), err);
+        child->job = job_new(conf_from_properties(plan->properties, plan->n_properties), err);
     if (child->job && !child->runner)
         child->runner = task_runner_new(child->job, err);
     return child->runner ? 0 : -1;
@@ -101,7 +162,7 @@ static int check_paths(const Pb__Plan *plan, const Pb__Task *task, struct error 
     for (size_t i = 0; task->map && i < task->map->split->n_inputs; i++)
         if (check_visible(task->map->split->inputs[i]->path, "input", err) < 0)
             return -1;
-    return check_visible(plan->staging, "output's staging directory", err);
+    return check_visible(task->output ? plan->staging : NULL, "output's staging directory", err);
 }
 
 Pb__TaskReport *child_failure_report(const struct error *why)
@@ -113,19 +174,33 @@ Pb__TaskReport *child_failure_report(const struct error *why)
     return message_copy(&report);
 }
 
+static Pb__TaskReport *attempt(struct child *child, const Pb__ToChild *order)
+{
+    child->next_progress = 0;
+    child->maps = order->task->map != NULL;
+    child->host.attempt = order->attempt;
+    child->host.run_path = order->run_path;
+    struct error why;
+    if (prepare(child, order, &why) < 0 || check_paths(child->first->plan, order->task, &why) < 0)
+        return child_failure_report(&why);
+    Pb__TaskReport *report = task_runner_run(child->runner, order->task, &child->host);
+    fetcher_end_attempt(&child->fetcher, report);
+    return report;
+}
+
 static int serve(struct child *child, const Pb__ToChild *order, struct error *err)
 {
-    if (order->plan && !child->plan)
-        child->plan = message_copy(order->plan);
-    if (!child->plan)
+    if (order->plan && !child->first) {
+        child->first = message_copy(order);
+        child->fetcher = (struct fetcher){.socket = CHILD_SOCKET,
+                                          .host = &child->host,
+                                          .run_dirs = child->first->run_dirs,
+                                          .run_dir_count = child->first->n_run_dirs};
+    }
+    if (!child->first)
         return error_set(err, ERR_SYSTEM, "the task came without its job");
-    struct error why;
     Pb__FromChild message = PB__FROM_CHILD__INIT;
-    child->next_progress = 0;
-    if (prepare(child, order, &why) < 0 || check_paths(child->plan, order->task, &why) < 0)
-        message.report = child_failure_report(&why);
-    else
-        message.report = task_runner_run(child->runner, order->task, &child->host);
+    message.report = attempt(child, order);
     int rc = frame_write(CHILD_SOCKET, &message, err);
     message_free(message.report);
     return rc;
@@ -133,7 +208,12 @@ static int serve(struct child *child, const Pb__ToChild *order, struct error *er
 
 int child_run(struct error *err)
 {
-    struct child child = {.host.progress = tell_progress};
+    struct child child = {.host = {.progress = tell_progress,
+                                   .fetch_index = fetch_index,
+                                   .fetch_segment = fetch_segment,
+                                   .log = &(struct sink){write_log},
+                                   .kills_process_group = true,
+                                   .set_status = tell_status}};
     void *order;
     int rc = die_with_tracker(err);
     while (rc == 0 &&
@@ -143,6 +223,8 @@ int child_run(struct error *err)
     }
     task_runner_free(child.runner);
     job_free(child.job);
-    message_free(child.plan);
+    scratch_free(child.host.scratch);
+    free(child.work_dir);
+    message_free(child.first);
     return rc;
 }

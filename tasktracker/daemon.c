@@ -2,66 +2,37 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <unistd.h>
 
-#include "common/base/files.h"
+#include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/rpc/daemon.h"
-#include "tasktracker/uplink.h"
+#include "tasktracker/attempt_log.h"
+#include "tasktracker/state.h"
 #include "web/tasktracker_pages.h"
 
-enum { MAX_SLOTS = 4096 };
+enum { MAX_SLOTS = 4096, TICK_MS = 250, LOG_PRUNING_MS = 10 * 60 * 1000, HOUR_S = 3600 };
 
 struct daemon {
-    struct loop loop;
-    char *name, *secret_path, *scratch_dir, *log_dir;
-    int scratch_lock;
+    struct tasktracker tt;
     struct address http_address;
     struct tasktracker_source source;
     struct web_server *web;
-    struct uplink *uplink;
+    struct timer *tick, *log_pruning;
+    struct event *drain_signal;
+    int64_t log_hours;
 };
 
-static int count_slots(const struct conf *conf, uint32_t *out, struct error *err)
+static int count_slots(const struct conf *conf, const char *property, uint32_t *out,
+                       struct error *err)
 {
-    const char *property = "mapred.tasktracker.map.tasks.maximum";
     cpu_set_t cores;
     int64_t slots = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
     if (conf_get(conf, property) && conf_get_int(conf, property, 0, MAX_SLOTS, &slots, err) < 0)
         return -1;
     *out = (uint32_t)slots;
     return 0;
-}
-
-/* Trackers that share a host each lock a numbered directory, and clear what its last owner left. */
-static int claim_scratch_in(struct daemon *daemon, const char *root, struct error *err)
-{
-    int locked = 0;
-    for (unsigned number = 1; locked == 0; number++) {
-        char *dir = xasprintf("%s/tasktracker-%u", root, number);
-        locked = daemon_lock_dir(dir, &daemon->scratch_lock, err);
-        if (locked > 0)
-            daemon->scratch_dir = xasprintf("%s/work", dir);
-        free(dir);
-    }
-    return locked < 0 ? -1 : files_remove_tree(daemon->scratch_dir, err);
-}
-
-/* Takes the first of the listed directories that can be used. */
-static int claim_scratch(struct daemon *daemon, const struct conf *conf, struct error *err)
-{
-    const char *value = conf_get(conf, "mapred.local.dir");
-    char *list = xstrdup(value ? value : ""), *rest = list;
-    int rc = error_set(err, ERR_USAGE, "it names none");
-    for (char *item; !daemon->scratch_dir && (item = strtok_r(rest, ",", &rest));) {
-        struct slice trimmed = slice_trim(slice_of(item));
-        item[trimmed.data - item + trimmed.len] = '\0';
-        char *root = daemon_absolute(trimmed.data, err);
-        rc = root ? claim_scratch_in(daemon, root, err) : -1;
-        free(root);
-    }
-    free(list);
-    return rc < 0 ? error_wrap(err, "no directory of mapred.local.dir can be used") : 0;
 }
 
 static char *find_log_dir(const struct conf *conf, struct error *err)
@@ -75,71 +46,139 @@ static char *find_log_dir(const struct conf *conf, struct error *err)
     return dir;
 }
 
+static int configure(struct daemon *daemon, struct error *err)
+{
+    struct tasktracker *tt = &daemon->tt;
+    const struct conf *conf = tt->conf;
+    bool failed =
+        address_from_conf(conf, "mapred.job.tracker", &tt->jobtracker, err) < 0 ||
+        count_slots(conf, "mapred.tasktracker.map.tasks.maximum", &tt->map_slots, err) < 0 ||
+        count_slots(conf, "mapred.tasktracker.reduce.tasks.maximum", &tt->reduce_slots, err) < 0 ||
+        conf_get_int(conf, "mapred.userlog.retain.hours", 0, INT32_MAX, &daemon->log_hours, err) <
+            0 ||
+        !(tt->secret_path = daemon_path(conf, "tagmill.secret.file", err)) ||
+        !(tt->log_dir = find_log_dir(conf, err));
+    return failed ? -1 : 0;
+}
+
+static void on_entered(void *tt)
+{
+    uplink_send_heartbeat(((struct tasktracker *)tt)->uplink);
+}
+
+static void on_ended(void *tt, Pb__HeldAttempt *attempt)
+{
+    uplink_send_end(((struct tasktracker *)tt)->uplink, attempt);
+}
+
+static int start_pool(struct tasktracker *tt, struct error *err)
+{
+    int64_t timeout;
+    if (conf_get_int(tt->conf, "mapreduce.reduce.shuffle.read.timeout", 1, INT32_MAX, &timeout,
+                     err) < 0 ||
+        !(tt->tls = tls_new(NULL, err)) || !(tt->chores = chores_new(tt->loop.base, err)) ||
+        !(tt->disks = disks_claim(tt->conf, tt->chores, err)))
+        return -1;
+    tt->relay = run_relay_new(tt->loop.base, tt->tls, (uint64_t)timeout);
+    tt->pool = pool_new(tt->loop.base,
+                        &(struct pool_options){tt->map_slots + tt->reduce_slots, tt->log_dir,
+                                               tt->disks, tt->relay, tt, on_entered, on_ended});
+    return intake_start(tt, err);
+}
+
 static Pb__TaskTrackerView *page_view(void *owner)
 {
-    return uplink_view(((struct daemon *)owner)->uplink);
+    return uplink_view(((struct daemon *)owner)->tt.uplink);
 }
 
 /* The address of the pages makes the name unique on its host. */
-static int serve_pages(struct daemon *daemon, const struct conf *conf, struct error *err)
+static int serve_pages(struct daemon *daemon, struct error *err)
 {
+    struct tasktracker *tt = &daemon->tt;
     struct address *address = &daemon->http_address;
-    if (address_from_conf(conf, "mapred.task.tracker.http.address", address, err) < 0)
+    if (address_from_conf(tt->conf, "mapred.task.tracker.http.address", address, err) < 0)
         return -1;
     daemon->source = (struct tasktracker_source){daemon, page_view};
-    daemon->web =
-        web_server_new(daemon->loop.base, address, tasktracker_routes, &daemon->source, err);
+    daemon->web = web_server_new(tt->loop.base, address, tasktracker_routes, &daemon->source, err);
     if (!daemon->web)
         return error_hint(err, "Port 0 in mapred.task.tracker.http.address picks a free one.");
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, sizeof host - 1) < 0)
         return error_errno(err, "could not learn this host's name");
     *address = address_public(address);
-    daemon->name = xasprintf("tracker_%s:%s", host, address_text(address).text);
+    tt->name = xasprintf("tracker_%s:%s", host, address_text(address).text);
     return 0;
 }
 
-static int start(struct daemon *daemon, const struct conf *conf, struct error *err)
+static void on_tick(void *owner)
 {
-    struct uplink_options options = {0};
-    if (address_from_conf(conf, "mapred.job.tracker", &options.jobtracker, err) < 0 ||
-        count_slots(conf, &options.pool.slots, err) < 0 ||
-        !(daemon->secret_path = daemon_path(conf, "tagmill.secret.file", err)) ||
-        !(daemon->log_dir = find_log_dir(conf, err)) || claim_scratch(daemon, conf, err) < 0 ||
-        serve_pages(daemon, conf, err) < 0)
+    struct daemon *daemon = owner;
+    pool_enforce_limits(daemon->tt.pool);
+    intake_review(&daemon->tt);
+    timer_start(daemon->tick, TICK_MS);
+}
+
+static void prune_logs(void *owner)
+{
+    struct daemon *daemon = owner;
+    attempt_log_prune(daemon->tt.log_dir, time(NULL) - daemon->log_hours * HOUR_S, &daemon->tt.jobs,
+                      daemon->tt.chores);
+    timer_start(daemon->log_pruning, LOG_PRUNING_MS);
+}
+
+static void on_drain_signal(evutil_socket_t number, short what, void *tt)
+{
+    (void)number, (void)what;
+    intake_drain(tt);
+}
+
+static int start(struct daemon *daemon, struct error *err)
+{
+    struct tasktracker *tt = &daemon->tt;
+    daemon_allow_many_files();
+    daemon->tick = timer_new(tt->loop.base, on_tick, daemon);
+    daemon->log_pruning = timer_new(tt->loop.base, prune_logs, daemon);
+    daemon->drain_signal = must_alloc(evsignal_new(tt->loop.base, SIGUSR1, on_drain_signal, tt));
+    loop_must(event_add(daemon->drain_signal, NULL));
+    if (configure(daemon, err) < 0 || start_pool(tt, err) < 0 || serve_pages(daemon, err) < 0 ||
+        !(tt->uplink = uplink_new(tt, err)))
         return -1;
-    options.name = daemon->name;
-    options.secret_path = daemon->secret_path;
-    options.pool.scratch_dir = daemon->scratch_dir;
-    options.pool.log_dir = daemon->log_dir;
-    daemon->uplink = uplink_new(daemon->loop.base, &options, err);
-    if (!daemon->uplink)
-        return -1;
-    return daemon_announce(conf, daemon->name,
+    timer_start(daemon->tick, TICK_MS);
+    timer_start(daemon->log_pruning, 0);
+    return daemon_announce(tt->conf, tt->name,
                            web_url(&daemon->http_address, "tasktracker.jsp").text, err);
 }
 
 static void stop(struct daemon *daemon)
 {
+    struct tasktracker *tt = &daemon->tt;
     web_server_free(daemon->web);
-    uplink_free(daemon->uplink);
-    loop_destroy(&daemon->loop);
-    if (daemon->scratch_lock >= 0)
-        close(daemon->scratch_lock);
-    free(daemon->name);
-    free(daemon->secret_path);
-    free(daemon->scratch_dir);
-    free(daemon->log_dir);
+    uplink_free(tt->uplink);
+    pool_free(tt->pool);
+    run_relay_free(tt->relay);
+    chores_free(tt->chores);
+    disks_free(tt->disks);
+    timer_free(daemon->tick);
+    timer_free(daemon->log_pruning);
+    event_free(daemon->drain_signal);
+    loop_destroy(&tt->loop);
+    tls_free(tt->tls);
+    free(tt->name);
+    free(tt->secret_path);
+    free(tt->log_dir);
 }
 
 int tasktracker_run(const struct conf *conf, struct error *err)
 {
-    struct daemon daemon = {.scratch_lock = -1};
-    loop_init(&daemon.loop);
-    loop_catch_stop_signals(&daemon.loop);
-    int rc = start(&daemon, conf, err);
-    while (rc == 0 && !daemon.loop.stopping)
-        loop_turn(&daemon.loop);
+    struct daemon daemon = {.tt = {.conf = conf, .start_time = clock_wall_ms()}};
+    struct tasktracker *tt = &daemon.tt;
+    loop_init(&tt->loop);
+    loop_catch_stop_signals(&tt->loop);
+    int rc = start(&daemon, err);
+    while (rc == 0 && !tt->loop.stopping && !intake_is_drained(tt)) {
+        loop_turn(&tt->loop);
+        chores_start(tt->chores);
+    }
     if (rc == 0)
         log_info("stopping");
     stop(&daemon);

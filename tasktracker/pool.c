@@ -1,107 +1,81 @@
-#include "tasktracker/pool.h"
+#include "tasktracker/pool_model.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
-#include <sys/queue.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/base/files.h"
 #include "common/base/log.h"
-#include "common/rpc/channel.h"
-#include "tasktracker/attempt_log.h"
+#include "common/job/stages.h"
 #include "tasktracker/child.h"
 #include "tasktracker/process.h"
-
-struct attempt {
-    struct attempt_id id;
-    struct attempt_log log;
-    uint64_t start_time, size, consumed;
-    Pb__Position *entry; /* NULL until the child knows it */
-    bool cancelled;
-};
-
-/* Lives until its process is reaped and its channel has been read to the end. */
-struct child {
-    struct pool *pool;
-    struct job_id job;
-    char *dir;
-    pid_t pid;
-    struct channel *channel; /* NULL once closed */
-    bool busy, killed, reaped;
-    int exit_status;
-    struct attempt attempt; /* if busy */
-    LIST_ENTRY(child) link;
-};
-
-struct pool {
-    struct pool_options options;
-    struct event_base *base;
-    struct event *child_signal;
-    LIST_HEAD(, child) children;
-    uint64_t started;
-};
-
-/* Declares `child`, which the body may free. */
-#define FOR_EACH_CHILD(pool)                                                                       \
-    for (struct child *child = LIST_FIRST(&(pool)->children), *next;                               \
-         child && (next = LIST_NEXT(child, link), true); child = next)
 
 /* Only until the leader is reaped is the group's number sure to be ours. */
 static void kill_group(struct child *child)
 {
     if (!child->reaped && kill(-child->pid, SIGKILL) < 0 && errno != ESRCH)
         log_warning("could not kill process %d: %s", child->pid, strerror(errno));
-    child->killed = true;
 }
 
-static void drop_attempt(struct child *child)
+static void drop_attempt(struct attempt *attempt)
 {
-    attempt_log_close(&child->attempt.log);
-    message_free(child->attempt.entry);
-    child->attempt = (struct attempt){0};
-    child->busy = false;
+    attempt_log_close(&attempt->log);
+    message_free(attempt->held);
+    message_free(attempt->entry);
+    free(attempt->run_path);
+    free(attempt->status);
+    free(attempt->verdict);
+    *attempt = (struct attempt){0};
 }
 
-static void report_failure(struct pool *pool, struct attempt_id id, const struct error *why)
+/* Takes over report. */
+static void end_attempt(struct pool *pool, struct attempt *attempt, Pb__TaskReport *report)
+{
+    attempt->held->report = report;
+    pool->options.ended(pool->options.owner, attempt->held);
+    attempt->held = NULL;
+    drop_attempt(attempt);
+}
+
+static void fail_attempt(struct pool *pool, struct attempt *attempt, const struct error *why)
 {
     if (why->kind != ERR_CANCELLED)
-        log_error(why, "%s failed", attempt_id_text(id).text);
+        log_error(why, "%s failed", attempt->held->attempt);
     Pb__TaskReport *report = child_failure_report(why);
-    pool->options.ended(pool->options.owner, id, report);
-    message_free(report);
+    report->entry = attempt->entry;
+    attempt->entry = NULL;
+    end_attempt(pool, attempt, report);
 }
 
 static void report_death(struct child *child)
 {
+    struct attempt *attempt = &child->attempt;
     struct error why;
-    if (child->attempt.cancelled)
-        error_set(&why, ERR_CANCELLED, "the attempt was killed");
+    if (attempt->verdict)
+        why = *attempt->verdict;
     else
-        process_explain_death(child->exit_status, child->attempt.log.stderr_path, &why);
-    report_failure(child->pool, child->attempt.id, &why);
+        process_explain_death(child->exit_status, &why);
+    if (why.kind != ERR_CANCELLED)
+        process_add_last_words(attempt->log.stderr_path, &why);
+    fail_attempt(child->pool, attempt, &why);
 }
 
-static void remove_dir(char *dir)
+static void free_child(struct child *child)
 {
-    struct error err;
-    if (files_remove_tree(dir, &err) < 0)
-        log_error(&err, "could not clean up after a task");
-    free(dir);
+    disks_drop_area(child->pool->options.disks, child->area);
+    paths_free(&child->dirs);
+    free(child);
 }
 
 static void bury_if_gone(struct child *child)
 {
     if (child->channel || !child->reaped)
         return;
-    if (child->busy)
-        report_death(child);
-    drop_attempt(child);
-    remove_dir(child->dir);
     LIST_REMOVE(child, link);
-    free(child);
+    if (child->attempt.held)
+        report_death(child);
+    free_child(child);
 }
 
 static void reap(struct child *child)
@@ -131,10 +105,26 @@ static void on_child_signal(evutil_socket_t number, short what, void *owner)
 
 static void hang_up(struct child *child)
 {
+    run_relay_forget(child->pool->options.relay, child->channel);
     channel_free(child->channel);
     child->channel = NULL;
+    child->job = NULL;
     kill_group(child);
     bury_if_gone(child);
+}
+
+void child_condemn(struct child *child, const struct error *why)
+{
+    if (child_is_working(child))
+        child->attempt.verdict = memcpy(xmalloc(sizeof *why), why, sizeof *why);
+    hang_up(child);
+}
+
+static void cancel(struct child *child)
+{
+    struct error why;
+    error_set(&why, ERR_CANCELLED, "the attempt was killed");
+    child_condemn(child, &why);
 }
 
 static void on_closed(void *owner, const struct error *why)
@@ -143,53 +133,50 @@ static void on_closed(void *owner, const struct error *why)
     hang_up(owner);
 }
 
+static void hear_report(struct child *child, const Pb__TaskReport *report)
+{
+    struct attempt *attempt = &child->attempt;
+    struct error why;
+    if (report->outcome == PB__OUTCOME__OUTCOME_DONE && attempt->run_path &&
+        assignment_keep_run(child->job, attempt->held->attempt, attempt->run_path, &why) < 0)
+        fail_attempt(child->pool, attempt, &why);
+    else
+        end_attempt(child->pool, attempt, message_copy(report));
+}
+
+static void hear_progress(struct child *child, const Pb__FromChild *message)
+{
+    struct attempt *attempt = &child->attempt;
+    if (message->status) {
+        free(attempt->status);
+        attempt->status = xstrdup(message->status);
+    }
+    if (message->has_consumed)
+        attempt->consumed = message->consumed;
+    if (message->entry && !attempt->entry) {
+        attempt->entry = message_copy(message->entry);
+        child->pool->options.entered(child->pool->options.owner);
+    }
+}
+
 static int on_received(void *owner, const void *received, struct error *err)
 {
     struct child *child = owner;
     const Pb__FromChild *message = received;
-    const struct pool_options *options = &child->pool->options;
-    if (!child->busy)
+    if (!child->attempt.held)
         return error_set(err, ERR_SYSTEM, "an idle child spoke");
-    if (message->report) {
-        options->ended(options->owner, child->attempt.id, message->report);
-        drop_attempt(child);
-        return 0;
-    }
-    child->attempt.consumed = message->consumed;
-    if (message->entry && !child->attempt.entry) {
-        child->attempt.entry = message_copy(message->entry);
-        options->entered(options->owner);
-    }
+    child->attempt.last_sign = clock_steady_ms();
+    if (message->report)
+        hear_report(child, message->report);
+    else if (message->fetch)
+        run_relay_fetch(child->pool->options.relay, message->fetch, child->channel);
+    else
+        hear_progress(child, message);
     return 0;
 }
 
 static const struct channel_handler handler = {
     .incoming = &pb__from_child__descriptor, .received = on_received, .closed = on_closed};
-
-static struct child *start_child(struct pool *pool, struct job_id job, struct error *err)
-{
-    char *dir = xasprintf("%s/%s-%" PRIu64, pool->options.scratch_dir, job_id_text(job).text,
-                          ++pool->started);
-    int fd = -1;
-    pid_t pid = files_make_dirs(dir, 0700, err) < 0 ? -1 : process_spawn_child(dir, &fd, err);
-    if (pid < 0) {
-        remove_dir(dir);
-        return NULL;
-    }
-    struct child *child = xmalloc(sizeof *child);
-    *child = (struct child){.pool = pool, .job = job, .dir = dir, .pid = pid};
-    child->channel = channel_local(pool->base, fd, &handler, child);
-    LIST_INSERT_HEAD(&pool->children, child, link);
-    return child;
-}
-
-static struct child *find_idle(const struct pool *pool, struct job_id job)
-{
-    FOR_EACH_CHILD (pool)
-        if (!child->busy && !child->killed && job_id_equal(child->job, job))
-            return child;
-    return NULL;
-}
 
 /* Keeps no more children than slots, by ending an idle one of another job. */
 static void make_room(struct pool *pool)
@@ -197,103 +184,111 @@ static void make_room(struct pool *pool)
     struct child *idle = NULL;
     uint32_t alive = 0;
     FOR_EACH_CHILD (pool) {
-        alive += !child->killed;
-        if (!child->killed && !child->busy)
+        alive += child->job != NULL;
+        if (child->job && !child->attempt.held)
             idle = child;
     }
     if (idle && alive >= pool->options.slots)
         hang_up(idle);
 }
 
-void pool_launch(struct pool *pool, struct attempt_id attempt, Pb__Plan *plan, Pb__Task *task)
+/* Adds to order what a new child must know. */
+static struct child *start_child(struct pool *pool, struct assignment *job, Pb__ToChild *order,
+                                 struct error *err)
 {
-    struct error err;
-    Pb__ToChild order = PB__TO_CHILD__INIT;
-    struct child *child = find_idle(pool, attempt.task.job);
-    if (!child) {
-        make_room(pool);
-        child = start_child(pool, attempt.task.job, &err);
-        order.plan = plan;
+    make_room(pool);
+    struct child *child = xmalloc(sizeof *child);
+    *child = (struct child){.pool = pool, .job = job};
+    child->area = disks_new_area(pool->options.disks, job_id_text(job->id).text);
+    int fd;
+    if (disks_make_area(pool->options.disks, child->area, &child->dirs, err) < 0 ||
+        (child->pid = process_spawn_child(child->dirs.items[0], &fd, err)) < 0) {
+        free_child(child);
+        return NULL;
     }
-    if (!child || attempt_log_open(&child->attempt.log, pool->options.log_dir, attempt, &err) < 0) {
-        if (child)
-            hang_up(child);
-        report_failure(pool, attempt, &err);
+    child->channel = channel_local(pool->base, fd, &handler, child);
+    LIST_INSERT_HEAD(&pool->children, child, link);
+    order->plan = job->plan;
+    order->scratch_dirs = child->dirs.items;
+    order->n_scratch_dirs = child->dirs.count;
+    order->run_dirs = job->run_dirs.items;
+    order->n_run_dirs = job->run_dirs.count;
+    return child;
+}
+
+static struct child *find_child(struct pool *pool, struct assignment *job, Pb__ToChild *order,
+                                struct error *err)
+{
+    if (job->fault) {
+        *err = *job->fault;
+        return NULL;
+    }
+    FOR_EACH_CHILD (pool)
+        if (child->job == job && !child->attempt.held && !child->reaped)
+            return child;
+    return start_child(pool, job, order, err);
+}
+
+static struct attempt new_attempt(struct attempt_id id, const Pb__Task *task)
+{
+    struct id_text name = attempt_id_text(id);
+    Pb__HeldAttempt held = PB__HELD_ATTEMPT__INIT;
+    held.attempt = name.text;
+    held.task = (Pb__Task *)task;
+    held.start_time = clock_wall_ms();
+    return (struct attempt){
+        .id = id,
+        .held = message_copy(&held),
+        .size = task->map ? task->map->split->end - task->map->split->start : REDUCE_WORK,
+        .last_sign = clock_steady_ms(),
+    };
+}
+
+void pool_launch(struct pool *pool, struct assignment *job, struct attempt_id id,
+                 const Pb__Task *task)
+{
+    struct attempt attempt = new_attempt(id, task);
+    Pb__ToChild order = PB__TO_CHILD__INIT;
+    struct error why;
+    struct child *child = attempt_log_open(&attempt.log, pool->options.log_dir, id, &why) < 0
+                              ? NULL
+                              : find_child(pool, job, &order, &why);
+    if (!child) {
+        fail_attempt(pool, &attempt, &why);
         return;
     }
-    child->busy = true;
-    child->attempt.id = attempt;
-    child->attempt.start_time = clock_wall_ms();
-    child->attempt.size = task->map ? task->map->split->end - task->map->split->start : 0;
-    order.task = task;
-    order.stdout_path = child->attempt.log.stdout_path;
-    order.stderr_path = child->attempt.log.stderr_path;
+    if (!task_is_of_last_stage(task, job->plan->n_reduces))
+        attempt.run_path =
+            xasprintf("%s/run", child->dirs.items[child->runs_made++ % child->dirs.count]);
+    child->attempt = attempt;
+    order.attempt = attempt.held->attempt;
+    order.task = attempt.held->task;
+    order.run_path = attempt.run_path;
+    order.stdout_path = attempt.log.stdout_path;
+    order.stderr_path = attempt.log.stderr_path;
     channel_send(child->channel, &order);
 }
 
 void pool_kill(struct pool *pool, struct attempt_id attempt)
 {
-    FOR_EACH_CHILD (pool) {
-        if (child->busy && attempt_id_equal(child->attempt.id, attempt)) {
-            child->attempt.cancelled = true;
-            hang_up(child);
-        }
-    }
+    FOR_EACH_CHILD (pool)
+        if (child_is_working(child) && attempt_id_equal(child->attempt.id, attempt))
+            cancel(child);
 }
 
-void pool_forget_job(struct pool *pool, struct job_id job)
+void pool_forget_job(struct pool *pool, const struct assignment *job)
 {
-    FOR_EACH_CHILD (pool) {
-        if (job_id_equal(child->job, job)) {
-            child->attempt.cancelled = true;
-            hang_up(child);
-        }
-    }
-    attempt_log_tidy(pool->options.log_dir, job);
+    FOR_EACH_CHILD (pool)
+        if (child->job == job)
+            cancel(child);
+    attempt_log_tidy(pool->options.log_dir, job->id);
 }
 
 void pool_clear(struct pool *pool)
 {
     FOR_EACH_CHILD (pool) {
-        drop_attempt(child);
+        drop_attempt(&child->attempt);
         hang_up(child);
-    }
-}
-
-Pb__Heartbeat *pool_heartbeat(const struct pool *pool)
-{
-    Pb__Heartbeat *heartbeat = xmalloc(sizeof *heartbeat);
-    pb__heartbeat__init(heartbeat);
-    size_t capacity = 0;
-    FOR_EACH_CHILD (pool) {
-        if (!child->attempt.entry)
-            continue;
-        struct id_text id = attempt_id_text(child->attempt.id);
-        Pb__Progress progress = PB__PROGRESS__INIT;
-        progress.attempt = id.text;
-        progress.entry = child->attempt.entry;
-        progress.consumed = child->attempt.consumed;
-        ARRAY_RESERVE(heartbeat->attempts, capacity, heartbeat->n_attempts + 1);
-        heartbeat->attempts[heartbeat->n_attempts++] = message_copy(&progress);
-    }
-    return heartbeat;
-}
-
-void pool_describe(const struct pool *pool, Pb__TaskTrackerView *view)
-{
-    size_t capacity = 0;
-    FOR_EACH_CHILD (pool) {
-        if (!child->busy)
-            continue;
-        struct id_text id = attempt_id_text(child->attempt.id);
-        Pb__RunningAttempt running = PB__RUNNING_ATTEMPT__INIT;
-        running.id = id.text;
-        running.pid = (uint32_t)child->pid;
-        running.start_time = child->attempt.start_time;
-        running.bytes_done = child->attempt.consumed;
-        running.bytes_total = child->attempt.size;
-        ARRAY_RESERVE(view->attempts, capacity, view->n_attempts + 1);
-        view->attempts[view->n_attempts++] = message_copy(&running);
     }
 }
 

@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/base/files.h"
 #include "tasktracker/child.h"
 
 enum { TAIL_SIZE = 1024 };
@@ -60,20 +63,53 @@ static struct slice read_tail(const char *path, char tail[TAIL_SIZE])
     return slice_trim((struct slice){tail, (size_t)MAX(got, 0)});
 }
 
-void process_explain_death(int status, const char *stderr_path, struct error *out)
+void process_add_last_words(const char *stderr_path, struct error *why)
 {
     char room[TAIL_SIZE];
     struct slice tail = read_tail(stderr_path, room);
-    const char *lead = tail.len ? "; its standard error ends with:\n" : "";
+    size_t used = strlen(why->text);
+    if (tail.len)
+        snprintf(why->text + used, sizeof why->text - used, "; its standard error ends with:\n%.*s",
+                 SLICE_ARGS(tail));
+}
+
+void process_explain_death(int status, struct error *out)
+{
     if (!WIFSIGNALED(status)) {
-        error_set(out, ERR_SYSTEM, "the task's process exited with status %d%s%.*s",
-                  WEXITSTATUS(status), lead, SLICE_ARGS(tail));
+        error_set(out, ERR_SYSTEM, "the task's process exited with status %d", WEXITSTATUS(status));
         return;
     }
     int number = WTERMSIG(status);
     const char *name = sigabbrev_np(number);
-    error_set(out, ERR_SYSTEM, "the task's process was ended by SIG%s (signal %d)%s%.*s",
-              name ? name : "RT", number, lead, SLICE_ARGS(tail));
+    error_set(out, ERR_SYSTEM, "the task's process was ended by SIG%s (signal %d)",
+              name ? name : "RT", number);
     if (number == SIGKILL)
         error_hint(out, "If nobody killed it, its host may have run out of memory.");
+}
+
+/* Fields are numbered as in proc(5). The second, the name, may hold blanks and brackets. */
+static uint64_t stat_field(const char *stat, int number)
+{
+    const char *at = strrchr(stat, ')');
+    for (int field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoull(at, NULL, 10) : 0;
+}
+
+void process_visit_memory(void (*visit)(void *owner, pid_t group, uint64_t bytes), void *owner)
+{
+    enum { GROUP = 5, RESIDENT_PAGES = 24 };
+    glob_t found;
+    if (glob("/proc/[0-9]*/stat", GLOB_NOSORT, NULL, &found) != 0)
+        return;
+    struct buf stat = {0};
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct error gone;
+        stat.len = 0;
+        if (files_read_all(found.gl_pathv[i], &stat, &gone) == 0)
+            visit(owner, (pid_t)stat_field(buf_text(&stat), GROUP),
+                  stat_field(buf_text(&stat), RESIDENT_PAGES) * (uint64_t)getpagesize());
+    }
+    buf_free(&stat);
+    globfree(&found);
 }

@@ -1,142 +1,111 @@
-#include "tasktracker/uplink.h"
-
-#include "common/base/clock.h"
 #include "common/base/log.h"
-#include "common/rpc/channel.h"
-#include "common/rpc/envelopes.h"
+#include "tasktracker/state.h"
 
-enum { FIRST_RETRY_MS = 25, LONGEST_RETRY_MS = 2000 };
-
-struct known_job {
-    struct job_id id;
-    Pb__Plan *plan;
-};
+enum { FIRST_RETRY_MS = 25, LONGEST_RETRY_MS = 1000 };
 
 struct uplink {
-    struct uplink_options options;
-    struct event_base *base;
-    uint64_t start_time;
-    struct tls *tls;
+    struct tasktracker *tt;
     struct channel *channel; /* NULL between connections */
-    uint32_t heartbeat_ms;   /* 0 unless joined */
+    uint32_t heartbeat_ms;   /* 0 until Welcome has come */
+    char *session;           /* NULL until the first Welcome */
     uint64_t retry_ms;
     struct timer *timer; /* for the next heartbeat, or the next try */
     struct error problem;
-    struct pool *pool;
-    struct known_job *jobs;
-    size_t job_count, job_capacity;
+    Pb__HeldAttempt **ends; /* that the JobTracker has not stored, oldest first */
+    size_t end_count, end_capacity;
+    size_t ends_in_join; /* how many of them it learned from Join */
+    struct run_server *run_server;
+    struct address run_address;
 };
 
-static void send_heartbeat(void *owner)
+static Pb__Heartbeat *make_heartbeat(const struct tasktracker *tt)
 {
-    struct uplink *uplink = owner;
-    Pb__Heartbeat *heartbeat = pool_heartbeat(uplink->pool);
+    Pb__Heartbeat *heartbeat = pool_heartbeat(tt->pool);
+    heartbeat->closed = tt->intake.closed ? xstrdup(tt->intake.closed) : NULL;
+    heartbeat->has_load = getloadavg(&heartbeat->load, 1) == 1;
+    heartbeat->has_free_disk = true;
+    heartbeat->free_disk = tt->intake.room;
+    return heartbeat;
+}
+
+void uplink_send_heartbeat(struct uplink *uplink)
+{
+    if (!uplink->heartbeat_ms)
+        return;
+    Pb__Heartbeat *heartbeat = make_heartbeat(uplink->tt);
     channel_send(uplink->channel, TO_JOBTRACKER(HEARTBEAT, .heartbeat = heartbeat));
     message_free(heartbeat);
     timer_start(uplink->timer, uplink->heartbeat_ms);
 }
 
-static void send_end(void *owner, struct attempt_id attempt, Pb__TaskReport *report)
+static void tell_end(struct uplink *uplink, const Pb__HeldAttempt *held)
 {
-    struct id_text id = attempt_id_text(attempt);
     Pb__AttemptEnded ended = PB__ATTEMPT_ENDED__INIT;
-    ended.attempt = id.text;
-    ended.report = report;
-    channel_send(((struct uplink *)owner)->channel, TO_JOBTRACKER(ENDED, .ended = &ended));
+    ended.attempt = held->attempt;
+    ended.report = held->report;
+    channel_send(uplink->channel, TO_JOBTRACKER(ENDED, .ended = &ended));
 }
 
-static int refuse(const char *name, struct error *err)
+void uplink_send_end(struct uplink *uplink, Pb__HeldAttempt *ended)
 {
-    return error_set(err, ERR_SYSTEM, "it gave an order about \"%s\", which is unknown here", name);
+    ARRAY_RESERVE(uplink->ends, uplink->end_capacity, uplink->end_count + 1);
+    uplink->ends[uplink->end_count++] = ended;
+    if (uplink->heartbeat_ms)
+        tell_end(uplink, ended);
 }
 
-static struct known_job *find_job(const struct uplink *uplink, struct job_id id)
+bool uplink_owes_ends(const struct uplink *uplink)
 {
-    for (size_t i = 0; i < uplink->job_count; i++)
-        if (job_id_equal(uplink->jobs[i].id, id))
-            return &uplink->jobs[i];
-    return NULL;
+    return uplink->end_count > 0;
 }
 
-static int learn_job(struct uplink *uplink, const Pb__AssignedJob *job, struct error *err)
+static void drop_ends(struct uplink *uplink, size_t count)
 {
-    struct job_id id;
-    if (!job_id_parse(job->id, &id))
-        return refuse(job->id, err);
-    ARRAY_RESERVE(uplink->jobs, uplink->job_capacity, uplink->job_count + 1);
-    uplink->jobs[uplink->job_count++] = (struct known_job){id, message_copy(job->plan)};
-    return 0;
+    for (size_t i = 0; i < uplink->end_count; i++) {
+        if (i < count)
+            message_free(uplink->ends[i]);
+        else
+            uplink->ends[i - count] = uplink->ends[i];
+    }
+    uplink->end_count -= MIN(count, uplink->end_count);
 }
 
-static int forget_job(struct uplink *uplink, const char *name, struct error *err)
+static void start_afresh(struct uplink *uplink, const char *session)
 {
-    struct job_id id;
-    struct known_job *job = job_id_parse(name, &id) ? find_job(uplink, id) : NULL;
-    if (!job)
-        return refuse(name, err);
-    pool_forget_job(uplink->pool, id);
-    message_free(job->plan);
-    *job = uplink->jobs[--uplink->job_count];
-    return 0;
-}
-
-static int launch(struct uplink *uplink, const Pb__Launch *order, struct error *err)
-{
-    struct attempt_id id;
-    struct known_job *job =
-        attempt_id_parse(order->attempt, &id) ? find_job(uplink, id.task.job) : NULL;
-    if (!job)
-        return refuse(order->attempt, err);
-    pool_launch(uplink->pool, id, job->plan, order->task);
-    return 0;
-}
-
-static int kill_attempt(struct uplink *uplink, const char *name, struct error *err)
-{
-    struct attempt_id id;
-    if (!attempt_id_parse(name, &id))
-        return refuse(name, err);
-    pool_kill(uplink->pool, id);
-    return 0;
+    orders_revoke_all(uplink->tt);
+    drop_ends(uplink, uplink->end_count);
+    free(uplink->session);
+    uplink->session = session ? xstrdup(session) : NULL;
 }
 
 static void settle_in(struct uplink *uplink, const Pb__Welcome *welcome)
 {
-    log_info("joined the JobTracker at %s", address_text(&uplink->options.jobtracker).text);
+    bool resumed = uplink->session && strcmp(uplink->session, welcome->session) == 0;
+    log_info("joined the JobTracker at %s%s", address_text(&uplink->tt->jobtracker).text,
+             resumed ? ", which has taken over the work in hand" : "");
+    if (resumed)
+        drop_ends(uplink, uplink->ends_in_join);
+    else
+        start_afresh(uplink, welcome->session);
     uplink->heartbeat_ms = MAX(welcome->heartbeat_ms, 1);
     uplink->retry_ms = FIRST_RETRY_MS;
     uplink->problem = (struct error){0};
-    timer_start(uplink->timer, uplink->heartbeat_ms);
+    uplink_send_heartbeat(uplink);
+    for (size_t i = 0; i < uplink->end_count; i++)
+        tell_end(uplink, uplink->ends[i]);
 }
 
 static int on_received(void *owner, const void *received, struct error *err)
 {
+    struct uplink *uplink = owner;
     const Pb__ToTaskTracker *message = received;
-    switch (message->body_case) {
-    case PB__TO_TASK_TRACKER__BODY_WELCOME:
-        settle_in(owner, message->welcome);
-        return 0;
-    case PB__TO_TASK_TRACKER__BODY_JOB:
-        return learn_job(owner, message->job, err);
-    case PB__TO_TASK_TRACKER__BODY_LAUNCH:
-        return launch(owner, message->launch, err);
-    case PB__TO_TASK_TRACKER__BODY_KILL_ATTEMPT:
-        return kill_attempt(owner, message->kill_attempt, err);
-    case PB__TO_TASK_TRACKER__BODY_FORGET_JOB:
-        return forget_job(owner, message->forget_job, err);
-    default:
-        return error_set(err, ERR_SYSTEM, "it gave an order that this TaskTracker does not know");
-    }
-}
-
-static void disconnect(struct uplink *uplink)
-{
-    pool_clear(uplink->pool);
-    while (uplink->job_count)
-        message_free(uplink->jobs[--uplink->job_count].plan);
-    channel_free(uplink->channel);
-    uplink->channel = NULL;
-    uplink->heartbeat_ms = 0;
+    if (message->body_case == PB__TO_TASK_TRACKER__BODY_WELCOME)
+        settle_in(uplink, message->welcome);
+    else if (message->body_case == PB__TO_TASK_TRACKER__BODY_ENDS_STORED)
+        drop_ends(uplink, message->ends_stored);
+    else
+        return orders_obey(uplink->tt, message, err);
+    return 0;
 }
 
 static void retry_later(void *owner, const struct error *why)
@@ -144,33 +113,86 @@ static void retry_later(void *owner, const struct error *why)
     struct uplink *uplink = owner;
     if (strcmp(why->text, uplink->problem.text) != 0)
         log_error(why, "no connection to the JobTracker at %s, will keep trying",
-                  address_text(&uplink->options.jobtracker).text);
+                  address_text(&uplink->tt->jobtracker).text);
     uplink->problem = *why;
-    disconnect(uplink);
+    channel_free(uplink->channel);
+    uplink->channel = NULL;
+    uplink->heartbeat_ms = 0;
     timer_start(uplink->timer, uplink->retry_ms);
     uplink->retry_ms = MIN(uplink->retry_ms * 3 / 2, LONGEST_RETRY_MS);
 }
 
-static const struct channel_handler handler = {
-    .incoming = &pb__to_task_tracker__descriptor, .received = on_received, .closed = retry_later};
+/* Unless told otherwise, runs are served where the JobTracker sees this host: on loopback for a
+ * cluster of one machine, and on the cluster's network for any other. */
+static int serve_runs(struct uplink *uplink, struct error *err)
+{
+    struct tasktracker *tt = uplink->tt;
+    const char *property = "tagmill.shuffle.address";
+    struct address address;
+    if ((conf_get(tt->conf, property) ? address_from_conf(tt->conf, property, &address, err)
+                                      : channel_own_host(uplink->channel, &address, err)) < 0)
+        return -1;
+    if (uplink->run_server && strcmp(address.host, uplink->run_address.host) == 0)
+        return 0;
+    start_afresh(uplink, NULL);
+    run_server_free(uplink->run_server);
+    uplink->run_address = address;
+    uplink->run_server =
+        run_server_new(tt->loop.base, tt->tls, &uplink->run_address, &tt->jobs, err);
+    return uplink->run_server ? 0 : error_wrap(err, "could not serve the output of maps");
+}
+
+static void list_kept(const struct uplink *uplink, Pb__Join *join)
+{
+    size_t capacity = 0;
+    const struct assignment *job;
+    LIST_FOREACH (job, &uplink->tt->jobs, link) {
+        ARRAY_RESERVE(join->jobs, capacity, join->n_jobs + 1);
+        join->jobs[join->n_jobs++] = xstrdup(job_id_text(job->id).text);
+    }
+    join->attempts = pool_running(uplink->tt->pool, &join->n_attempts);
+    join->attempts = xreallocarray(join->attempts, join->n_attempts + uplink->end_count + 1,
+                                   sizeof *join->attempts);
+    for (size_t i = 0; i < uplink->end_count; i++)
+        join->attempts[join->n_attempts++] = message_copy(uplink->ends[i]);
+}
+
+static void introduce(void *owner)
+{
+    struct uplink *uplink = owner;
+    struct error why;
+    if (serve_runs(uplink, &why) < 0) {
+        retry_later(uplink, &why);
+        return;
+    }
+    struct address public = address_public(&uplink->run_address);
+    Pb__Join *join = xmalloc(sizeof *join);
+    pb__join__init(join);
+    join->name = xstrdup(uplink->tt->name);
+    join->map_slots = uplink->tt->map_slots;
+    join->reduce_slots = uplink->tt->reduce_slots;
+    join->shuffle_address = xstrdup(address_text(&public).text);
+    join->state = make_heartbeat(uplink->tt);
+    join->session = uplink->session ? xstrdup(uplink->session) : NULL;
+    list_kept(uplink, join);
+    uplink->ends_in_join = uplink->end_count;
+    channel_send(uplink->channel, TO_JOBTRACKER(JOIN, .join = join));
+    message_free(join);
+}
+
+static const struct channel_handler handler = {&pb__to_task_tracker__descriptor, introduce,
+                                               on_received, retry_later};
 
 /* The key is read for each try, since the JobTracker may not have made it yet. */
 static int try_to_join(struct uplink *uplink, struct error *err)
 {
-    tls_free(uplink->tls);
-    uplink->tls = tls_new(uplink->options.secret_path, err);
-    if (uplink->tls)
-        uplink->channel = channel_connect(uplink->base, uplink->tls, &uplink->options.jobtracker,
-                                          &handler, uplink, err);
-    if (!uplink->channel) {
+    struct tasktracker *tt = uplink->tt;
+    if (tls_load_key(tt->tls, tt->secret_path, err) == 0)
+        uplink->channel =
+            channel_connect(tt->loop.base, tt->tls, &tt->jobtracker, &handler, uplink, err);
+    if (!uplink->channel)
         retry_later(uplink, err);
-        return -1;
-    }
-    Pb__Join join = PB__JOIN__INIT;
-    join.name = (char *)uplink->options.name;
-    join.map_slots = uplink->options.pool.slots;
-    channel_send(uplink->channel, TO_JOBTRACKER(JOIN, .join = &join));
-    return 0;
+    return uplink->channel ? 0 : -1;
 }
 
 static void on_timer(void *owner)
@@ -178,24 +200,16 @@ static void on_timer(void *owner)
     struct uplink *uplink = owner;
     struct error err;
     if (uplink->channel)
-        send_heartbeat(uplink);
+        uplink_send_heartbeat(uplink);
     else
         try_to_join(uplink, &err);
 }
 
-struct uplink *uplink_new(struct event_base *base, const struct uplink_options *options,
-                          struct error *err)
+struct uplink *uplink_new(struct tasktracker *tt, struct error *err)
 {
     struct uplink *uplink = xmalloc(sizeof *uplink);
-    *uplink = (struct uplink){.options = *options,
-                              .base = base,
-                              .start_time = clock_wall_ms(),
-                              .retry_ms = FIRST_RETRY_MS};
-    uplink->options.pool.owner = uplink;
-    uplink->options.pool.entered = send_heartbeat;
-    uplink->options.pool.ended = send_end;
-    uplink->pool = pool_new(base, &uplink->options.pool);
-    uplink->timer = timer_new(base, on_timer, uplink);
+    *uplink = (struct uplink){.tt = tt, .retry_ms = FIRST_RETRY_MS};
+    uplink->timer = timer_new(tt->loop.base, on_timer, uplink);
     if (try_to_join(uplink, err) == 0 || err->kind != ERR_USAGE)
         return uplink;
     uplink_free(uplink);
@@ -206,25 +220,26 @@ void uplink_free(struct uplink *uplink)
 {
     if (!uplink)
         return;
-    disconnect(uplink);
-    pool_free(uplink->pool);
+    start_afresh(uplink, NULL);
+    channel_free(uplink->channel);
+    run_server_free(uplink->run_server);
     timer_free(uplink->timer);
-    tls_free(uplink->tls);
-    free(uplink->jobs);
+    free(uplink->ends);
     free(uplink);
 }
 
 Pb__TaskTrackerView *uplink_view(const struct uplink *uplink)
 {
+    const struct tasktracker *tt = uplink->tt;
     Pb__TaskTrackerView *view = xmalloc(sizeof *view);
     pb__task_tracker_view__init(view);
     view->version = xstrdup(TAGMILL_VERSION);
-    view->name = xstrdup(uplink->options.name);
-    view->start_time = uplink->start_time;
-    view->jobtracker = xstrdup(address_text(&uplink->options.jobtracker).text);
+    view->name = xstrdup(tt->name);
+    view->start_time = tt->start_time;
+    view->jobtracker = xstrdup(address_text(&tt->jobtracker).text);
     view->joined = uplink->heartbeat_ms != 0;
     view->problem = uplink->problem.text[0] ? xstrdup(uplink->problem.text) : NULL;
-    view->map_slots = uplink->options.pool.slots;
-    pool_describe(uplink->pool, view);
+    view->map_slots = tt->map_slots;
+    pool_describe(tt->pool, view);
     return view;
 }

@@ -25,6 +25,8 @@ static const struct {
     {"mapred.reduce.max.attempts", "mapreduce.reduce.maxattempts"},
     {"mapred.max.map.failures.percent", "mapreduce.map.failures.maxpercent"},
     {"mapred.max.reduce.failures.percent", "mapreduce.reduce.failures.maxpercent"},
+    {"mapred.job.map.memory.mb", "mapreduce.map.memory.mb"},
+    {"mapred.job.reduce.memory.mb", "mapreduce.reduce.memory.mb"},
     {"mapred.task.timeout", "mapreduce.task.timeout"},
     {"mapred.map.tasks.speculative.execution", "mapreduce.map.speculative"},
     {"mapred.reduce.tasks.speculative.execution", "mapreduce.reduce.speculative"},

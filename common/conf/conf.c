@@ -162,3 +162,15 @@ void conf_export(const struct conf *conf, Pb__Plan *plan)
     }
     conf_free(defaults);
 }
+
+void conf_export_final(const struct conf *conf, Pb__Plan *plan)
+{
+    size_t capacity = plan->n_properties;
+    for (size_t i = 0; i < conf->names.count; i++) {
+        if (!conf->entries[i].final || !conf->entries[i].value)
+            continue;
+        ARRAY_RESERVE(plan->properties, capacity, plan->n_properties + 1);
+        plan->properties[plan->n_properties++] =
+            new_property(conf->names.items[i].data, conf->entries[i].value);
+    }
+}

@@ -46,3 +46,5 @@ const char *conf_label(const struct conf *conf, const char *name);
 
 /* Sets the properties of plan, which then owns them: all that differ from the defaults. */
 void conf_export(const struct conf *conf, Pb__Plan *plan);
+/* Adds the final properties behind those of plan, so that they win. */
+void conf_export_final(const struct conf *conf, Pb__Plan *plan);

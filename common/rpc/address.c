@@ -6,9 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/base/slice.h"
-
-static bool parse(struct slice text, struct address *out)
+bool address_parse(struct slice text, struct address *out)
 {
     const char *colon = memrchr(text.data, ':', text.len);
     if (!colon || !isdigit((unsigned char)colon[1]))
@@ -28,7 +26,7 @@ int address_from_conf(const struct conf *conf, const char *property, struct addr
                       struct error *err)
 {
     const char *value = conf_get(conf, property);
-    if (value && parse(slice_trim(slice_of(value)), out))
+    if (value && address_parse(slice_trim(slice_of(value)), out))
         return 0;
     error_set(err, ERR_USAGE, "%s is \"%s\", which is no address", property, value ? value : "");
     return error_hint(err, "Give a host and a port, such as localhost:9001.");
@@ -58,6 +56,16 @@ struct address address_of_socket(const struct sockaddr *socket_address, socklen_
         return (struct address){.host = "unknown"};
     address.port = (uint16_t)strtoul(port, NULL, 10);
     return address;
+}
+
+int address_of_own_end(int fd, struct address *out, struct error *err)
+{
+    struct sockaddr_storage bound;
+    socklen_t len = sizeof bound;
+    if (getsockname(fd, (struct sockaddr *)&bound, &len) < 0)
+        return error_errno(err, "could not learn a socket's address");
+    *out = address_of_socket((struct sockaddr *)&bound, len);
+    return 0;
 }
 
 static const struct addrinfo *preferred(const struct addrinfo *found)
@@ -105,14 +113,12 @@ int address_listen(struct address *address, struct error *err)
     int fd = open_socket(address, start_listening, err);
     if (fd < 0)
         return error_wrap(err, "could not listen on %s", address_text(address).text);
-    struct sockaddr_storage bound;
-    socklen_t len = sizeof bound;
-    if (getsockname(fd, (struct sockaddr *)&bound, &len) < 0) {
-        error_errno(err, "could not learn the port of %s", address_text(address).text);
+    struct address bound = {0};
+    if (address_of_own_end(fd, &bound, err) < 0) {
         close(fd);
         return -1;
     }
-    address->port = address_of_socket((struct sockaddr *)&bound, len).port;
+    address->port = bound.port;
     return fd;
 }
 

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
+#include "common/base/slice.h"
 #include "common/conf/conf.h"
 
 struct address {
@@ -15,6 +16,8 @@ struct address_text {
     char text[272];
 };
 
+/* text is followed by a blank or a NUL. */
+bool address_parse(struct slice text, struct address *out);
 MUST_CHECK int address_from_conf(const struct conf *conf, const char *property, struct address *out,
                                  struct error *err);
 struct address_text address_text(const struct address *address);
@@ -22,6 +25,8 @@ struct address_text address_text(const struct address *address);
 struct address address_public(const struct address *address);
 /* The numeric form of a socket's address. */
 struct address address_of_socket(const struct sockaddr *socket_address, socklen_t len);
+/* That of a socket's own end. */
+MUST_CHECK int address_of_own_end(int fd, struct address *out, struct error *err);
 
 /* Both return a socket that does not block and is closed on exec, or -1. Looking up a name blocks.
  * A name with several addresses means its first of IPv4, if it has one, at both ends. */

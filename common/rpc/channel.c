@@ -8,7 +8,8 @@
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 
-enum { HANDSHAKE_MS = 5000, STALL_MS = 30000 };
+enum { HANDSHAKE_MS = 5000, STALL_MS = 30000, PROBE_S = 5, DEAD_HOST_MS = 20000 };
+enum { LARGEST_WRITE = 1 << 20 }; /* libevent's 16 KiB would slow the shuffle */
 
 enum phase { HANDSHAKING, GREETING, OPEN, CLOSED };
 
@@ -136,13 +137,30 @@ static int refuse_key(struct error *err, const char *cause)
     return error_hint(err, "Every host needs the JobTracker's key in tagmill.secret.file.");
 }
 
+/* A host that vanishes sends no FIN, so an idle connection is probed. */
+static int tune(int fd, struct error *err)
+{
+    static const struct {
+        int level, name, value;
+    } options[] = {
+        {IPPROTO_TCP, TCP_NODELAY, 1},
+        {SOL_SOCKET, SO_KEEPALIVE, 1},
+        {IPPROTO_TCP, TCP_KEEPIDLE, PROBE_S},
+        {IPPROTO_TCP, TCP_KEEPINTVL, PROBE_S},
+        {IPPROTO_TCP, TCP_USER_TIMEOUT, DEAD_HOST_MS},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(options); i++)
+        if (setsockopt(fd, options[i].level, options[i].name, &options[i].value, sizeof(int)) < 0)
+            return error_errno(err, "could not set up the connection");
+    return 0;
+}
+
 static int greet(struct channel *channel, struct error *err)
 {
     if (!tls_is_authenticated(bufferevent_openssl_get_ssl(channel->stream)))
         return refuse_key(err, "the handshake did not use the key");
-    if (setsockopt(bufferevent_getfd(channel->stream), IPPROTO_TCP, TCP_NODELAY, &(int){1},
-                   sizeof(int)) < 0)
-        return error_errno(err, "could not set TCP_NODELAY");
+    if (tune(bufferevent_getfd(channel->stream), err) < 0)
+        return -1;
     uint32_t version = htonl(CHANNEL_PROTOCOL_VERSION);
     loop_must(bufferevent_write(channel->stream, &version, sizeof version));
     channel->phase = GREETING;
@@ -190,6 +208,7 @@ static struct channel *channel_new(struct bufferevent *stream, enum phase phase,
     channel->deadline = timer_new(bufferevent_get_base(stream), on_deadline, channel);
     if (phase == HANDSHAKING)
         timer_start(channel->deadline, HANDSHAKE_MS);
+    loop_must(bufferevent_set_max_single_write(stream, LARGEST_WRITE));
     bufferevent_setcb(stream, on_readable, NULL, on_event, channel);
     loop_must(bufferevent_enable(stream, EV_READ | EV_WRITE));
     return channel;
@@ -256,4 +275,11 @@ void channel_send(struct channel *channel, const void *message)
 bool channel_is_behind(const struct channel *channel)
 {
     return evbuffer_get_length(bufferevent_get_output(channel->stream)) > 0;
+}
+
+int channel_own_host(const struct channel *channel, struct address *out, struct error *err)
+{
+    int rc = address_of_own_end(bufferevent_getfd(channel->stream), out, err);
+    out->port = 0;
+    return rc;
 }

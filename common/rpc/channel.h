@@ -1,6 +1,7 @@
 /* channel.h - messages in both directions over one connection, driven by a libevent loop.
  * Over TLS, each end first sends the protocol's version in 4 bytes. A peer that stalls in the
- * handshake or inside a frame, or sends what is not a frame, loses the connection. */
+ * handshake or inside a frame, or sends what is not a frame, loses the connection, and so does
+ * one whose host no longer answers. */
 #pragma once
 
 #include "common/rpc/address.h"
@@ -44,3 +45,6 @@ void channel_flush(struct channel *channel);
 void channel_send(struct channel *channel, const void *message);
 /* True while earlier messages still wait for the peer. */
 bool channel_is_behind(const struct channel *channel);
+/* This end's numeric host, with port 0. */
+MUST_CHECK int channel_own_host(const struct channel *channel, struct address *out,
+                                struct error *err);

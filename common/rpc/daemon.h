@@ -12,6 +12,9 @@ char *daemon_absolute(const char *path, struct error *err);
  * lock, 0 if another process does, or -1. */
 MUST_CHECK int daemon_lock_dir(const char *dir, int *fd, struct error *err);
 
+/* Raises the limit on descriptors as far as it may: each peer takes one. */
+void daemon_allow_many_files(void);
+
 /* Says that the daemon listens: writes its name and the address of its pages, a line each, to
  * tagmill.daemon.ready.file, if that is set. */
 MUST_CHECK int daemon_announce(const struct conf *conf, const char *name, const char *url,

@@ -13,3 +13,5 @@
     ENVELOPE(Pb__ToTaskTracker, to_task_tracker, PB__TO_TASK_TRACKER__BODY_##which, __VA_ARGS__)
 #define TO_CLIENT(which, ...)                                                                      \
     ENVELOPE(Pb__ToClient, to_client, PB__TO_CLIENT__BODY_##which, __VA_ARGS__)
+#define RUN_REPLY(which, ...)                                                                      \
+    ENVELOPE(Pb__RunReply, run_reply, PB__RUN_REPLY__BODY_##which, __VA_ARGS__)

@@ -12,13 +12,15 @@ static const unsigned char cipher_id[] = {0x13, 0x01};
 struct tls {
     SSL_CTX *context;
     struct secret secret;
+    bool has_key;
 };
 
 static SSL_SESSION *keyed_session(SSL *ssl)
 {
     const struct tls *tls = SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl));
     SSL_SESSION *session = must_alloc(SSL_SESSION_new());
-    if (SSL_SESSION_set1_master_key(session, tls->secret.bytes, sizeof tls->secret.bytes) &&
+    if (tls->has_key &&
+        SSL_SESSION_set1_master_key(session, tls->secret.bytes, sizeof tls->secret.bytes) &&
         SSL_SESSION_set_cipher(session, SSL_CIPHER_find(ssl, cipher_id)) &&
         SSL_SESSION_set_protocol_version(session, TLS1_3_VERSION))
         return session;
@@ -66,10 +68,17 @@ static int start(struct tls *tls, struct error *err)
     return error_set(err, ERR_SYSTEM, "could not set up TLS: %s", cause);
 }
 
+int tls_load_key(struct tls *tls, const char *secret_path, struct error *err)
+{
+    int rc = secret_load(secret_path, &tls->secret, err);
+    tls->has_key |= rc == 0;
+    return rc;
+}
+
 struct tls *tls_new(const char *secret_path, struct error *err)
 {
     struct tls *tls = xcalloc(1, sizeof *tls);
-    if (secret_load(secret_path, &tls->secret, err) == 0 && start(tls, err) == 0)
+    if ((!secret_path || tls_load_key(tls, secret_path, err) == 0) && start(tls, err) == 0)
         return tls;
     tls_free(tls);
     return NULL;

@@ -37,7 +37,7 @@ class Site:
         return done.stdout + done.stderr
 
     def pids(self):
-        return [int(path.read_text()) for path in self.state.glob("**/*.pid")]
+        return [int(path.read_text()) for path in self.state.glob("pids/*/*.pid")]
 
 
 @pytest.fixture

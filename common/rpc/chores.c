@@ -1,8 +1,11 @@
-#include "jobtracker/chores.h"
+#include "common/rpc/chores.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+
+#include "common/base/files.h"
+#include "common/base/log.h"
 
 enum { MAX_THREADS = 16 };
 
@@ -57,6 +60,32 @@ void chores_add(struct chores *chores, struct chore *chore)
 {
     chore->chores = chores;
     STAILQ_INSERT_TAIL(&chores->queued, chore, link);
+}
+
+struct removal {
+    struct chore chore;
+    char *path;
+};
+
+static void remove_tree(struct chore *chore)
+{
+    struct error err;
+    if (files_remove_tree(((struct removal *)chore)->path, &err) < 0)
+        log_error(&err, "could not clean up");
+}
+
+static void removed(struct chore *chore)
+{
+    free(((struct removal *)chore)->path);
+    free(chore);
+}
+
+void chores_remove_tree(struct chores *chores, char *path)
+{
+    struct removal *removal = xmalloc(sizeof *removal);
+    removal->chore = (struct chore){.work = remove_tree, .done = removed};
+    removal->path = path;
+    chores_add(chores, &removal->chore);
 }
 
 void chores_start(struct chores *chores)

@@ -1,0 +1,54 @@
+/* pool_model.h - the inside of a pool, for its three files. */
+#pragma once
+
+#include "tasktracker/attempt_log.h"
+#include "tasktracker/pool.h"
+
+struct attempt {
+    struct attempt_id id;
+    Pb__HeldAttempt *held; /* NULL while the child is idle */
+    struct attempt_log log;
+    char *run_path;
+    uint64_t size, consumed;
+    uint64_t last_sign;  /* of life, on the steady clock */
+    Pb__Position *entry; /* NULL until the child knows it */
+    char *status;
+    struct error *verdict; /* why we have killed it */
+};
+
+/* Lives until its process is reaped and its channel has been read to the end. */
+struct child {
+    struct pool *pool;
+    struct assignment *job; /* NULL once killed */
+    char *area;
+    struct paths dirs;
+    size_t runs_made;
+    pid_t pid;
+    struct channel *channel; /* NULL once closed */
+    bool reaped;
+    int exit_status;
+    uint64_t memory; /* of its process group, when last measured */
+    struct attempt attempt;
+    LIST_ENTRY(child) link;
+};
+
+struct pool {
+    struct pool_options options;
+    struct event_base *base;
+    struct event *child_signal;
+    LIST_HEAD(, child) children;
+};
+
+/* Declares `child`, which the body may free. */
+#define FOR_EACH_CHILD(pool)                                                                       \
+    for (struct child *child = LIST_FIRST(&(pool)->children), *next;                               \
+         child && (next = LIST_NEXT(child, link), true); child = next)
+
+/* It has an attempt, and has not been killed. */
+static inline bool child_is_working(const struct child *child)
+{
+    return child->attempt.held && child->job;
+}
+
+/* Kills its process group, and may free it. Its attempt then ends with `why`. */
+void child_condemn(struct child *child, const struct error *why);
