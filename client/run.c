@@ -7,6 +7,7 @@
 #include "client/print_schema.h"
 #include "client/progress.h"
 #include "client/run_pool.h"
+#include "client/run_shuffle.h"
 #include "client/run_signals.h"
 #include "common/base/clock.h"
 #include "common/base/message.h"
@@ -22,7 +23,8 @@ struct run {
     uint32_t threads;
     struct sched_job_spec spec;
     struct sched *sched;
-    struct held_signals signals; /* fd is -1 if there is no staging directory to remove */
+    struct held_signals signals; /* fd is -1 if there is no directory to remove */
+    struct scratch *scratch;     /* NULL if the job has no reduces */
     struct progress progress;
     struct warnings warnings;
 };
@@ -43,7 +45,10 @@ static void schedule(struct run *run)
 {
     struct splits splits;
     splits_init(&splits, run->plan);
-    run->threads = (uint32_t)MIN(run->threads, splits.count);
+    uint64_t widest = splits.count;
+    for (size_t i = 0; i < run->plan->n_reduces; i++)
+        widest = MAX(widest, run->plan->reduces[i]);
+    run->threads = (uint32_t)MIN(run->threads, widest);
     splits_free(&splits);
     run->spec.id = (struct job_id){job_id_epoch(clock_wall_ms()), 1};
     run->spec.plan = run->plan;
@@ -53,11 +58,11 @@ static void schedule(struct run *run)
     sched_job_add(run->sched, &run->spec);
 }
 
-static void remove_staging(const struct run *run, uint32_t tries)
+static void remove_leftovers(const struct run *run, uint32_t tries)
 {
     struct error err;
     for (uint32_t i = 0; i < tries; i++)
-        if (output_abandon(run->plan, &err) == 0)
+        if ((output_abandon(run->plan, &err) | scratch_remove(run->scratch, &err)) == 0)
             return;
     warning_report(err.text);
 }
@@ -67,7 +72,7 @@ static void end_by_signal(struct run *run, struct pool *pool)
 {
     pool_freeze(pool);
     progress_clear(&run->progress);
-    remove_staging(run, run->threads + 1); /* each may yet add a file, and foil one try */
+    remove_leftovers(run, run->threads + 1); /* each may yet add a file, and foil one try */
     signals_release(&run->signals);
     _exit(EXIT_FAILURE); /* process 1, as in a container, survives its own signals */
 }
@@ -90,7 +95,10 @@ static void watch(struct run *run, struct pool *pool)
 
 static int run_tasks(struct run *run, struct sink *rows, struct error *err)
 {
-    struct pool_setup setup = {run->job, &run->spec, run->sched, rows, run->threads};
+    if (run->job->reduce_stages &&
+        !(run->scratch = local_shuffle_start(run->job, run->threads, err)))
+        return -1;
+    struct pool_setup setup = {run->job, &run->spec, run->sched, rows, run->scratch, run->threads};
     struct pool *pool = pool_start(&setup, err);
     if (!pool)
         return -1;
@@ -118,14 +126,15 @@ static int produce(struct run *run, struct error *err)
     if (rc == 0)
         rc = output_publish(run->job, run->plan, sched_job_manifest(run->sched, run->spec.id), err);
     if (rc < 0)
-        remove_staging(run, 1);
+        remove_leftovers(run, 1);
+    scratch_free(run->scratch);
     return rc;
 }
 
-/* Standard output leaves nothing behind, so there a signal may simply end the process. */
+/* Maps that print their rows leave nothing behind, so there a signal may simply end the process. */
 static int produce_tidily(struct run *run, struct error *err)
 {
-    if (run->job->output_kind == OUTPUT_STDOUT)
+    if (run->job->output_kind == OUTPUT_STDOUT && !run->job->reduce_stages)
         return produce(run, err);
     if (signals_hold(&run->signals, err) < 0)
         return -1;

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "client/run_order.h"
+#include "client/run_shuffle.h"
+#include "client/run_signals.h"
 #include "common/base/files.h"
 #include "common/base/message.h"
 #include "tasktracker/task/runner.h"
@@ -55,6 +57,8 @@ static void cancel(struct pool *pool, struct attempt_id attempt)
 
 static void discard(struct pool *pool, struct attempt_id attempt)
 {
+    if (pool->setup.scratch)
+        unlink(scratch_named_path(pool->setup.scratch, attempt_id_text(attempt).text));
     if (pool->setup.rows) {
         row_order_discard(&pool->order, attempt);
         return;
@@ -143,9 +147,12 @@ static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch
 {
     const Pb__Plan *plan = worker->pool->setup.spec->plan;
     Pb__Task task = PB__TASK__INIT;
+    struct id_text name = attempt_id_text(launch->attempt);
+    worker->host.attempt = name.text;
+    local_shuffle_equip(&worker->host, worker->pool->setup.scratch);
     task.map = launch->map;
     if (!worker->host.rows)
-        task.output = output_attempt_path(plan, attempt_id_text(launch->attempt).text);
+        task.output = output_attempt_path(plan, name.text);
     Pb__TaskReport *report = task_runner_run(worker->runner, &task, &worker->host);
     free(task.output);
     message_free(launch->map);
@@ -221,6 +228,7 @@ static void *work(void *argument)
     }
     pthread_mutex_unlock(&pool->lock);
     task_runner_free(worker->runner);
+    signals_leave_thread();
     return NULL;
 }
 

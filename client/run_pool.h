@@ -3,6 +3,7 @@
 #pragma once
 
 #include "jobtracker/core/sched.h"
+#include "tasktracker/task/shuffle/scratch.h"
 
 struct pool;
 
@@ -10,8 +11,9 @@ struct pool;
 struct pool_setup {
     const struct job *job;
     const struct sched_job_spec *spec;
-    struct sched *sched; /* has the job; the pool's alone until pool_finish */
-    struct sink *rows;   /* takes all rows in order; NULL to have tasks write staging files */
+    struct sched *sched;     /* has the job; the pool's alone until pool_finish */
+    struct sink *rows;       /* takes all rows in order; NULL to have tasks write staging files */
+    struct scratch *scratch; /* NULL if the job has no reduces */
     uint32_t threads;
 };
 

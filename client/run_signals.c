@@ -5,7 +5,7 @@
 
 int signals_hold(struct held_signals *held, struct error *err)
 {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     sigset_t set;
     sigemptyset(&set);
     pthread_sigmask(SIG_BLOCK, NULL, &held->previous_mask);
@@ -26,4 +26,11 @@ void signals_release(struct held_signals *held)
 {
     close(held->fd);
     pthread_sigmask(SIG_SETMASK, &held->previous_mask, NULL);
+}
+
+void signals_leave_thread(void)
+{
+    sigset_t pending;
+    if (sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE))
+        kill(getpid(), SIGPIPE);
 }

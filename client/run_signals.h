@@ -1,4 +1,5 @@
-/* run_signals.h - puts off SIGINT, SIGTERM and SIGHUP while there is something to tidy up. */
+/* run_signals.h - puts off SIGINT, SIGTERM, SIGHUP and SIGPIPE while there is something to tidy
+ * up. */
 #pragma once
 
 #include <signal.h>
@@ -14,3 +15,5 @@ struct held_signals {
 MUST_CHECK int signals_hold(struct held_signals *held, struct error *err);
 /* If one is pending, it ends the process here. */
 void signals_release(struct held_signals *held);
+/* A SIGPIPE is for the thread that wrote, and would end with it. This hands it to the process. */
+void signals_leave_thread(void);

@@ -27,6 +27,7 @@ class Command:
 class Timing:
     seconds: float  # the median
     peak_mb: float  # the most of any run
+    cpu_seconds: float  # the median, of all threads
 
 
 @dataclass
@@ -72,16 +73,18 @@ def run_once(command: Command) -> Timing:
     with open(command.output if command.to_stdout else os.devnull, "wb") as out:
         start = time.perf_counter()
         # GNU time, since a child of this process would inherit its peak memory.
-        subprocess.run(["time", "-f", "%M", "-o", peak, *command.argv], stdout=out, check=True,
-                       env={**os.environ, **command.env})
+        subprocess.run(["time", "-f", "%M %U %S", "-o", peak, *command.argv], stdout=out,
+                       check=True, env={**os.environ, **command.env})
         seconds = time.perf_counter() - start
-    return Timing(seconds, int(peak.read_text()) * 1024 / 1e6)
+    kibibytes, user, system = map(float, peak.read_text().split())
+    return Timing(seconds, kibibytes * 1024 / 1e6, user + system)
 
 
 def compare(commands: Sequence[Command], runs: int) -> list[Timing]:
     """Runs the commands in turn, `runs` times after once more to warm the cache."""
     rounds = [[run_once(command) for command in commands] for _ in range(runs + 1)][1:]
-    return [Timing(statistics.median(t.seconds for t in timings), max(t.peak_mb for t in timings))
+    return [Timing(statistics.median(t.seconds for t in timings), max(t.peak_mb for t in timings),
+                   statistics.median(t.cpu_seconds for t in timings))
             for timings in zip(*rounds)]
 
 

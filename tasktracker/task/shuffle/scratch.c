@@ -1,15 +1,19 @@
 #include "tasktracker/task/shuffle/scratch.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <xxhash.h>
 
 #include "common/base/files.h"
+#include "common/base/names.h"
 
 struct scratch {
     char **dirs;
     size_t count, capacity;
     atomic_size_t given;
+    pthread_mutex_t lock; /* for named */
+    struct names named;
 };
 
 static int add_dir(struct scratch *scratch, struct slice parent, struct error *err)
@@ -29,7 +33,8 @@ static int add_dir(struct scratch *scratch, struct slice parent, struct error *e
 
 struct scratch *scratch_new(const char *local_dirs, struct error *err)
 {
-    struct scratch *scratch = xcalloc(1, sizeof *scratch);
+    struct scratch *scratch = xmalloc(sizeof *scratch);
+    *scratch = (struct scratch){.lock = PTHREAD_MUTEX_INITIALIZER};
     int rc = 0;
     for (const char *at = local_dirs, *end; rc == 0 && *at; at = end + (*end == ',')) {
         end = strchrnul(at, ',');
@@ -51,10 +56,16 @@ char *scratch_path(struct scratch *scratch)
     return xasprintf("%s/%zu", scratch->dirs[number % scratch->count], number);
 }
 
-char *scratch_named_path(const struct scratch *scratch, const char *name)
+const char *scratch_named_path(struct scratch *scratch, const char *name)
 {
-    return xasprintf("%s/%s", scratch->dirs[XXH3_64bits(name, strlen(name)) % scratch->count],
-                     name);
+    const char *dir = scratch->dirs[XXH3_64bits(name, strlen(name)) % scratch->count];
+    char *path = xasprintf("%s/%s", dir, name);
+    pthread_mutex_lock(&scratch->lock);
+    size_t number = names_add(&scratch->named, slice_of(path));
+    const char *kept = scratch->named.items[number].data;
+    pthread_mutex_unlock(&scratch->lock);
+    free(path);
+    return kept;
 }
 
 void scratch_discard(char *path)
@@ -65,12 +76,21 @@ void scratch_discard(char *path)
     free(path);
 }
 
+int scratch_remove(const struct scratch *scratch, struct error *err)
+{
+    int rc = 0;
+    for (size_t i = 0; scratch && i < scratch->count; i++)
+        rc |= files_remove_tree(scratch->dirs[i], err);
+    return rc;
+}
+
 void scratch_free(struct scratch *scratch)
 {
     if (!scratch)
         return;
     for (size_t i = 0; i < scratch->count; i++)
         scratch_discard(scratch->dirs[i]);
+    names_free(&scratch->named);
     free(scratch->dirs);
     free(scratch);
 }

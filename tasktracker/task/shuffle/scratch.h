@@ -10,8 +10,12 @@ struct scratch;
 struct scratch *scratch_new(const char *local_dirs, struct error *err);
 /* A path that was never given before. The caller frees it. */
 char *scratch_path(struct scratch *scratch);
-/* Always the same path for the same name, which starts with a letter. The caller frees it. */
-char *scratch_named_path(const struct scratch *scratch, const char *name);
+/* Always the same path for the same name, which starts with a letter. It lasts as long as
+ * scratch. */
+const char *scratch_named_path(struct scratch *scratch, const char *name);
+/* For a process that is about to end while other threads still work: removes the directories,
+ * and frees nothing. Accepts NULL. */
+MUST_CHECK int scratch_remove(const struct scratch *scratch, struct error *err);
 /* Removes the directories with all in them, and warns if it cannot. Accepts NULL. */
 void scratch_free(struct scratch *scratch);
 /* Removes a file that is no longer needed, if it exists, and frees path. Accepts NULL. */
