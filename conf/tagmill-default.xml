@@ -95,6 +95,29 @@
     <description>Whether a file that is cut off only gets a warning
       (--allow-truncated).</description>
   </property>
+  <property>
+    <name>tagmill.namespaces</name>
+    <value/>
+    <description>Prefixes that match by namespace, each PREFIX=URI, joined by commas
+      (--ns).</description>
+  </property>
+  <property>
+    <name>tagmill.bad.records</name>
+    <value>fail</value>
+    <description>What a bad record does to the job: fail, or skip (--bad-records).</description>
+  </property>
+  <property>
+    <name>tagmill.bad.max</name>
+    <value/>
+    <description>The most bad records that may be skipped (--max-bad); by default any
+      number.</description>
+  </property>
+  <property>
+    <name>tagmill.bad.file</name>
+    <value/>
+    <description>Where skipped records are kept (--bad-file). By default in _bad in an output
+      directory, in NAME.bad.jsonl beside an output file, or else on standard error.</description>
+  </property>
 
   <!-- Rows -->
   <property>

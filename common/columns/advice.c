@@ -52,11 +52,12 @@ static void search(const struct xml_index *xml, struct guess *guess)
 {
     for (uint32_t e = 0; e < xml->elements[0].after; e++) {
         const struct xml_element *element = &xml->elements[e];
-        consider(guess, xpath_element_node(xml, e));
+        consider(guess, xpath_element_node((struct xpath_index){xml, IN_RECORD}, e));
         for (uint32_t i = 0; i < element->attribute_count; i++) {
             const struct xml_attribute *attribute = &xml->attributes[element->first_attribute + i];
             if (!xpath_declares_namespace(xml_attribute_name(xml, attribute)))
-                consider(guess, xpath_attribute_node(xml, e, attribute));
+                consider(guess,
+                         xpath_attribute_node((struct xpath_index){xml, IN_RECORD}, e, attribute));
         }
     }
 }
@@ -68,7 +69,7 @@ static void write_path(const struct xml_index *xml, struct xpath_node node, uint
     struct xpath_node parent;
     if (node.place == context) {
         buf_add_char(out, '.');
-    } else if (xpath_parent_node(xml, &node, &parent)) {
+    } else if (xpath_parent_node((struct xpath_index){xml, IN_RECORD}, &node, &parent)) {
         if (parent.place != context) {
             write_path(xml, parent, context, out);
             buf_add_char(out, '/');
@@ -99,7 +100,7 @@ static char *suggest_similar(struct advisor *advisor, struct slice name, const c
     if (guess.likeness == UNLIKE)
         return NULL;
     uint32_t context = UINT32_MAX;
-    if (advisor->context->kind == XPATH_ELEMENT)
+    if (advisor->context->kind == XPATH_ELEMENT && advisor->context->document == IN_RECORD)
         context = advisor->context->place - advisor->record->xml->elements[0].name +
                   xml->elements[0].name;
     struct buf path = {0};

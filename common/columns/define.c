@@ -112,12 +112,22 @@ static int check_spec(const struct table_spec *spec, enum table_use use, struct 
     }
     if (spec->keep_empty && !spec->each)
         return error_set(err, ERR_USAGE, "--keep-empty needs --each");
-    if (use == TABLE_COLUMNS && !spec->columns && !spec->regex) {
+    if (use == TABLE_COLUMNS && !spec->columns && !spec->regex &&
+        (spec->shape.is_xml || spec->each)) {
         error_set(err, ERR_USAGE, "no columns were given");
         return error_hint(err, "Name them with -c, as in -c @id,title, or pass -f xml for whole "
                                "records.");
     }
     return 0;
+}
+
+static const char *columns_of(const struct table_spec *spec, enum table_use use)
+{
+    if (use == TABLE_RAW_RECORDS)
+        return "$record";
+    if (spec->columns || use == TABLE_COUNT)
+        return spec->columns;
+    return spec->shape.key_is_offset ? "key=$offset,value=$record" : "key=$key,value=$record";
 }
 
 static int define(struct table *table, const struct table_spec *spec, enum table_use use,
@@ -133,7 +143,7 @@ static int define(struct table *table, const struct table_spec *spec, enum table
     }
     if (spec->regex && use != TABLE_RAW_RECORDS)
         add_groups(table);
-    else if (add_columns(table, use == TABLE_RAW_RECORDS ? "$record" : spec->columns, err) < 0)
+    else if (add_columns(table, columns_of(spec, use), err) < 0)
         return -1;
     return check_names(table, err);
 }
@@ -141,7 +151,7 @@ static int define(struct table *table, const struct table_spec *spec, enum table
 struct table *table_from_spec(const struct table_spec *spec, enum table_use use, struct error *err)
 {
     struct table *table = xcalloc(1, sizeof *table);
-    table->engine = xpath_engine_new(XPATH_PREFER_MATCHER);
+    table->engine = xpath_engine_new(XPATH_PREFER_MATCHER, spec->bindings);
     table->keep_empty = spec->keep_empty;
     table->trim = spec->trim;
     if (define(table, spec, use, err) == 0)

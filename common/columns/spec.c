@@ -1,5 +1,7 @@
 #include "common/columns/spec.h"
 
+#include "common/xml/namespaces.h"
+
 static const char *get_text(const struct conf *conf, const char *name)
 {
     const char *text = conf_get(conf, name);
@@ -11,8 +13,11 @@ int table_spec_read(const struct conf *conf, struct table_spec *out, struct erro
     *out = (struct table_spec){.columns = get_text(conf, "tagmill.columns"),
                                .where = get_text(conf, "tagmill.where"),
                                .each = get_text(conf, "tagmill.each"),
-                               .regex = get_text(conf, "tagmill.regex")};
-    if (conf_get_bool(conf, "tagmill.keep.empty", &out->keep_empty, err) < 0)
+                               .regex = get_text(conf, "tagmill.regex"),
+                               .bindings = get_text(conf, XML_BINDINGS_PROPERTY),
+                               .shape = reader_shape(conf)};
+    if (xml_bindings_check(out->bindings, err) < 0 ||
+        conf_get_bool(conf, "tagmill.keep.empty", &out->keep_empty, err) < 0)
         return -1;
     return conf_get_bool(conf, "tagmill.trim", &out->trim, err);
 }

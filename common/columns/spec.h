@@ -2,12 +2,15 @@
 #pragma once
 
 #include "common/conf/conf.h"
+#include "common/records/reader.h"
 #include "common/rows/value.h"
 
 /* Borrows its texts, each of which is NULL if it was not given. */
 struct table_spec {
     const char *columns, *where; /* lists */
     const char *each, *regex;
+    const char *bindings; /* of --ns */
+    struct record_shape shape;
     bool keep_empty, trim;
 };
 

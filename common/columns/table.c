@@ -89,7 +89,7 @@ int table_map(struct table *table, const struct record *record, struct row_sink 
               struct error *err)
 {
     struct xpath_run *run = xpath_begin(table->engine, record, err);
-    struct xpath_node element = xpath_element_node(record->xml, 0);
+    struct xpath_node element = xpath_record_node(run);
     struct xpath_focus focus = {&element, 1, 1};
     int passes = passes_filters(table, run, &focus);
     if (passes > 0 && table->regex)

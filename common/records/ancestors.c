@@ -4,21 +4,42 @@
 
 #include "common/base/message.h"
 
-void ancestors_start(struct ancestors *a, const Pb__Context *context)
+/* The seed makes the number of texts count, even if they are empty. */
+static uint64_t add_to_digest(uint64_t digest, struct slice text)
 {
-    a->count = a->closed_count = a->text.len = 0;
+    return XXH3_64bits_withSeed(text.data, text.len, digest + 1);
+}
+
+void ancestors_start(struct ancestors *a, const Pb__Context *context, struct ancestor_detail detail)
+{
+    a->detail = detail;
+    a->count = a->closed_count = a->text.len = a->inherited_tags = 0;
     arena_reset(&a->kept);
-    for (size_t i = 0; i < context->n_ancestors; i++)
-        ancestors_open(a, slice_of_bytes(context->ancestors[i]->name),
-                       context->ancestors[i]->offset);
+    for (size_t i = 0; i < context->n_ancestors; i++) {
+        const Pb__OpenElement *open = context->ancestors[i];
+        ancestors_open(a, slice_of_bytes(open->name), slice_of_bytes(open->tag), open->offset);
+        a->inherited_tags = add_to_digest(a->inherited_tags, ancestors_tag(a, i));
+    }
     a->inherited = a->count;
 }
 
-void ancestors_open(struct ancestors *a, struct slice name, uint64_t offset)
+static bool may_set_scope(struct slice tag)
 {
-    ARRAY_RESERVE(a->items, a->capacity, a->count + 1);
-    a->items[a->count++] = (struct ancestor){a->text.len, name.len, offset};
+    return tag.len && (memmem(tag.data, tag.len, "xmlns", strlen("xmlns")) ||
+                       memmem(tag.data, tag.len, "xml:lang", strlen("xml:lang")));
+}
+
+void ancestors_open(struct ancestors *a, struct slice name, struct slice tag, uint64_t offset)
+{
+    size_t start = a->text.len;
     buf_add(&a->text, name);
+    if (a->detail.whole || (a->detail.root && !a->count) || (a->detail.scope && may_set_scope(tag)))
+        buf_add(&a->text, tag);
+    else if (a->detail.scope)
+        buf_printf(&a->text, "<%.*s>", SLICE_ARGS(name));
+    ARRAY_RESERVE(a->items, a->capacity, a->count + 1);
+    a->items[a->count++] =
+        (struct ancestor){start, name.len, a->text.len - start - name.len, offset, ++a->versions};
 }
 
 void ancestors_close(struct ancestors *a, struct slice name)
@@ -42,6 +63,8 @@ void ancestors_describe(struct ancestors *a, uint64_t entry_offset, Pb__Effect *
         Pb__OpenElement *open = arena_alloc(&a->kept, sizeof *open);
         pb__open_element__init(open);
         open->name = bytes_of_slice(ancestors_name(a, i));
+        open->has_tag = a->items[i].tag_len > 0;
+        open->tag = bytes_of_slice(ancestors_tag(a, i));
         open->offset = a->items[i].offset - entry_offset;
         effect->opened[i - a->inherited] = open;
     }
@@ -60,7 +83,7 @@ uint64_t ancestors_digest(const Pb__Context *context, bool tags)
     uint64_t digest = 0;
     for (size_t i = 0; i < context->n_ancestors; i++) {
         ProtobufCBinaryData text = tags ? context->ancestors[i]->tag : context->ancestors[i]->name;
-        digest = XXH3_64bits_withSeed(text.data, text.len, digest);
+        digest = add_to_digest(digest, slice_of_bytes(text));
     }
     return digest;
 }

@@ -7,12 +7,23 @@
 #include "proto/context.pb-c.h"
 
 struct ancestor {
-    size_t name, name_len; /* in ancestors.text */
+    size_t name, name_len, tag_len; /* in ancestors.text; the tag follows the name */
     uint64_t offset;
+    uint64_t version; /* no two ancestors ever share one */
+};
+
+/* What is kept of their start tags. Keeping less makes a guess at them right more often. */
+struct ancestor_detail {
+    bool root;  /* the outermost one whole */
+    bool scope; /* all, but whole only where they declare a namespace or a language */
+    bool whole; /* all, whole */
 };
 
 struct ancestors {
-    struct ancestor *items; /* outermost first */
+    struct ancestor_detail detail;
+    uint64_t versions;
+    uint64_t inherited_tags; /* a digest of what was assumed at the entry */
+    struct ancestor *items;  /* outermost first */
     size_t count, capacity;
     size_t inherited; /* how many of them were open at the entry */
     struct buf text;
@@ -22,8 +33,11 @@ struct ancestors {
     struct arena kept;
 };
 
-void ancestors_start(struct ancestors *ancestors, const Pb__Context *context);
-void ancestors_open(struct ancestors *ancestors, struct slice name, uint64_t offset);
+void ancestors_start(struct ancestors *ancestors, const Pb__Context *context,
+                     struct ancestor_detail detail);
+/* name and tag are in UTF-8. The tag may be empty unless ancestors_keep_tags. */
+void ancestors_open(struct ancestors *ancestors, struct slice name, struct slice tag,
+                    uint64_t offset);
 /* Closes the innermost element, whatever its name. If there is none, the split had assumed too few.
  */
 void ancestors_close(struct ancestors *ancestors, struct slice name);
@@ -31,11 +45,23 @@ void ancestors_close(struct ancestors *ancestors, struct slice name);
 void ancestors_describe(struct ancestors *ancestors, uint64_t entry_offset, Pb__Effect *effect);
 void ancestors_free(struct ancestors *ancestors);
 
-/* A digest of the names, or the whole tags, of a context's ancestors. */
+/* A digest of the names, or the kept tags, of a context's ancestors. */
 uint64_t ancestors_digest(const Pb__Context *context, bool tags);
 
 static inline struct slice ancestors_name(const struct ancestors *ancestors, size_t i)
 {
     return (struct slice){ancestors->text.data + ancestors->items[i].name,
                           ancestors->items[i].name_len};
+}
+
+/* Empty if the detail leaves it out. */
+static inline struct slice ancestors_tag(const struct ancestors *ancestors, size_t i)
+{
+    struct slice name = ancestors_name(ancestors, i);
+    return (struct slice){name.data + name.len, ancestors->items[i].tag_len};
+}
+
+static inline bool ancestors_keep_tags(const struct ancestors *ancestors)
+{
+    return ancestors->detail.root || ancestors->detail.scope || ancestors->detail.whole;
 }

@@ -23,14 +23,19 @@ static enum context_verdict judge(const Pb__Context *context, const Pb__Effect *
     if (!assumed)
         return CONTEXT_HOLDS;
     const char *encoding = context->encoding ? context->encoding : "UTF-8";
+    bool dtd_holds =
+        !assumed->has_dtd || assumed->dtd == (context->doctype ? context->doctype->digest : 0);
     if ((assumed->encoding && strcmp(assumed->encoding, encoding) != 0) ||
         (assumed->has_ancestor_names &&
          assumed->ancestor_names != ancestors_digest(context, false)) ||
+        (assumed->has_ancestor_scope &&
+         (assumed->ancestor_scope != ancestors_digest(context, true) || !dtd_holds)) ||
         (assumed->has_most_ancestors && context->n_ancestors > assumed->most_ancestors) ||
         (assumed->all_closed && context->n_ancestors - effect->n_closed + effect->n_opened > 0))
         return CONTEXT_BROKEN;
-    if ((assumed->has_offset && assumed->offset != context->offset) ||
-        (assumed->has_dtd && assumed->dtd != (context->doctype ? context->doctype->digest : 0)) ||
+    if ((assumed->has_offset && assumed->offset != context->offset) || !dtd_holds ||
+        (assumed->has_root_offset && context->n_ancestors &&
+         assumed->root_offset != context->ancestors[0]->offset) ||
         (assumed->has_ancestor_tags && assumed->ancestor_tags != ancestors_digest(context, true)))
         return CONTEXT_STALE;
     return CONTEXT_HOLDS;
@@ -69,7 +74,9 @@ enum context_verdict context_fold(struct slice before, struct slice effect_bytes
 int context_guess(const struct conf *conf, const Pb__Input *input, struct buf *out,
                   struct error *err)
 {
-    const struct record_needs needs = {.filter = &(struct xml_filter){.keeps_all = false}};
+    /* With whole tags, the guess serves whatever the job reads of them. */
+    const struct record_needs needs = {.filter = &(struct xml_filter){.keeps_all = false},
+                                       .parent = true};
     struct reader *reader = reader_new(conf, &needs, err);
     struct split_result head = {0};
     int rc = reader ? reader_read_head(reader, input, &head, err) : -1;

@@ -3,9 +3,10 @@
 #include <stdio.h>
 
 #include "common/records/census.h"
-#include "common/records/indexer.h"
+#include "common/records/surroundings.h"
 #include "common/records/tags.h"
 #include "common/xml/expand.h"
+#include "common/xml/namespaces.h"
 #include "common/xml/reference.h"
 #include "common/xml/scanner.h"
 
@@ -19,6 +20,7 @@ struct elements {
     struct tags tags;
     struct xml_scanner *scanner;
     struct indexer indexer;
+    struct surroundings surroundings;
     struct buf name, scratch;
 
     /* Of the split being read. */
@@ -27,6 +29,7 @@ struct elements {
     struct ancestors ancestors;
     struct prolog prolog;
     struct census census;
+    bool opened_root;
 };
 
 static bool is_chosen(const struct conf *conf)
@@ -40,6 +43,7 @@ static void destroy(struct finder *finder)
     tags_free(&e->tags);
     xml_scanner_free(e->scanner);
     indexer_free(&e->indexer);
+    surroundings_free(&e->surroundings);
     buf_free(&e->name);
     buf_free(&e->scratch);
     ancestors_free(&e->ancestors);
@@ -56,7 +60,9 @@ static struct finder *create(const struct conf *conf, const struct input_options
     e->max_depth = (size_t)options->max_depth;
     e->scanner = xml_scanner_new(e->max_depth);
     indexer_init(&e->indexer, options, needs);
-    if (tags_parse(&e->tags, conf_get(conf, "elementName"), err) == 0)
+    surroundings_init(&e->surroundings, options, needs, &e->ancestors, &e->prolog);
+    if (tags_parse(&e->tags, conf_get(conf, "elementName"), conf_get(conf, XML_BINDINGS_PROPERTY),
+                   err) == 0)
         return &e->finder;
     destroy(&e->finder);
     return NULL;
@@ -104,6 +110,10 @@ static int put_record(struct elements *e, struct slice stored, struct slice key,
 {
     struct xml_index index = xml_scanner_index(e->scanner, e->indexer.decoder);
     struct record record = {.key = key, .xml = &index};
+    if (UNLIKELY(ancestors_keep_tags(&e->ancestors)) &&
+        surroundings_show(&e->surroundings, &e->walk->header, &record, err) < 0)
+        return walk_reject(e->walk, window_offset(&e->walk->window, e->walk->at),
+                           charset_to_utf8(&e->walk->charset, stored, &e->indexer.converted), err);
     return indexer_put(&e->indexer, e->walk, &e->prolog, e->walk->at, stored, &record, err);
 }
 
@@ -117,6 +127,19 @@ static int put_start_tag(struct elements *e, const struct xml_token *token, stru
     return put_record(e, buf_slice(&e->scratch), key, err);
 }
 
+static struct slice text_of(struct elements *e, const char *start, const char *end)
+{
+    return charset_to_utf8(&e->walk->charset, slice_between(start, end), &e->scratch);
+}
+
+static void open_ancestor(struct elements *e, const struct xml_token *token, struct slice name)
+{
+    const char *kept_end = ancestors_keep_tags(&e->ancestors) ? token->end : token->start;
+    e->opened_root |= !e->ancestors.count;
+    ancestors_open(&e->ancestors, name, text_of(e, token->start, kept_end),
+                   offset_of(e, token->start));
+}
+
 static int open_element(struct elements *e, const struct xml_token *token, struct slice name,
                         bool is_selected, struct error *err)
 {
@@ -128,8 +151,33 @@ static int open_element(struct elements *e, const struct xml_token *token, struc
     if (token->kind == XML_EMPTY_TAG)
         census_close(&e->census);
     else
-        ancestors_open(&e->ancestors, name, offset_of(e, token->start));
+        open_ancestor(e, token, name);
     return 0;
+}
+
+static void add_to_header(struct elements *e, const char *end)
+{
+    struct window *window = &e->walk->window;
+    struct header *header = &e->walk->header;
+    if (window_count(window, end) <= header->passed)
+        return;
+    buf_add(&header->text, text_of(e, window_at(window, header->passed), end));
+    header->passed = window_count(window, end);
+}
+
+/* Call it once the token has been taken. */
+static void add_token_to_header(struct elements *e, const struct xml_token *token)
+{
+    const struct ancestors *a = &e->ancestors;
+    struct header *header = &e->walk->header;
+    header->is_open = offset_of(e, token->end) <= HEAD_SIZE;
+    if (!header->is_open)
+        return;
+    add_to_header(e, token->end);
+    if (a->count == 1 && token->kind == XML_START_TAG)
+        header_restart(header, a->items[0].offset);
+    else if (a->count == 1)
+        header->whole_len = header->text.len;
 }
 
 /* Makes an end tag malformed unless it closes the innermost element, as far as that is known. */
@@ -171,8 +219,10 @@ static int take(struct elements *e, const struct xml_token *token, const struct 
         ancestors_close(&e->ancestors, name);
         break;
     case XML_DECLARATION:
+        surroundings_forget(&e->surroundings);
         return prolog_declare(&e->prolog, e->walk, text, err);
     case XML_DOCTYPE:
+        surroundings_forget(&e->surroundings);
         return prolog_set_doctype(&e->prolog, e->walk, text, err);
     case XML_MALFORMED:
     case XML_IGNORED:
@@ -204,6 +254,7 @@ static int recover(struct elements *e, const struct xml_token *token, bool is_re
     if (walk_reject(walk, start, charset_to_utf8(&walk->charset, text, &e->scratch), err) < 0)
         return -1;
     walk->at += text.len;
+    walk->header.passed = walk->at;
     return WALK_ON;
 }
 
@@ -216,8 +267,15 @@ static int scan(struct elements *e, struct error *err)
     struct slice name = charset_to_utf8(&walk->charset, token.name, &e->name);
     bool is_start = name.len && token.start[1] != '/';
     const struct tag *tag = is_start ? tags_match(&e->tags, name, &e->ancestors) : NULL;
+    if (UNLIKELY(tag && e->tags.have_uris) &&
+        (token.kind == XML_START_TAG || token.kind == XML_EMPTY_TAG) &&
+        tags_match_namespaces(&e->tags, &tag, name, text_of(e, token.start, token.end),
+                              &e->surroundings, err) < 0)
+        return error_wrap(err, "at byte %" PRIu64, offset_of(e, token.start));
     bool is_record = tag && !tag->start_only;
-    if (UNLIKELY(is_record && walk->head_only))
+    if (tag && token.kind != XML_INCOMPLETE)
+        walk->header.is_open = false;
+    if (UNLIKELY(is_record && walk->head_only && token.kind != XML_INCOMPLETE))
         return walk_exit(walk, walk->at);
     if (is_record && (token.kind == XML_START_TAG || token.kind == XML_EMPTY_TAG))
         xml_scan_element(e->scanner, e->needs->filter, levels_left(e), &token, err);
@@ -234,6 +292,8 @@ static int scan(struct elements *e, struct error *err)
         return recover(e, &token, is_record, err);
     if (take(e, &token, tag, name, err) < 0)
         return -1;
+    if (UNLIKELY(walk->header.is_open))
+        add_token_to_header(e, &token);
     walk->at += len;
     return WALK_ON;
 }
@@ -272,6 +332,13 @@ static int step(struct elements *e, struct error *err)
         e->scanned_reads = window->reads;
     }
     const char *markup = next_markup(e);
+    struct header *header = &e->walk->header;
+    if (UNLIKELY(header->is_open)) {
+        header->is_open = window_offset(&e->walk->window, e->walk->at) <= HEAD_SIZE;
+        add_to_header(e, markup);
+    } else if (UNLIKELY(e->walk->head_only && e->needs->root_filter)) {
+        return walk_exit(e->walk, e->walk->at);
+    }
     int rc = walk_skip_to(e->walk, markup, markup != window->end);
     if (rc != WALK_THERE)
         return rc;
@@ -285,7 +352,17 @@ static int read_split(struct finder *finder, struct walk *walk, struct error *er
     struct elements *e = (struct elements *)finder;
     e->walk = walk;
     census_start(&e->census);
-    ancestors_start(&e->ancestors, walk->context);
+    e->opened_root = false;
+    const struct record_needs *needs = e->needs;
+    ancestors_start(&e->ancestors, walk->context,
+                    (struct ancestor_detail){.root = needs->root_filter != NULL,
+                                             .scope = needs->scope || e->tags.have_uris,
+                                             .whole = needs->parent});
+    walk->header.is_open = needs->root_filter && walk->task->split->start == 0;
+    if (walk->header.is_open) {
+        header_restart(&walk->header, 0);
+        walk->header.passed = walk->at;
+    }
     int rc = prolog_start(&e->prolog, walk, err) < 0 ? -1 : WALK_ON;
     while (rc == WALK_ON)
         rc = step(e, err);
@@ -294,12 +371,26 @@ static int read_split(struct finder *finder, struct walk *walk, struct error *er
     return rc;
 }
 
+static void assume_tags(const struct elements *e, const struct walk *walk, Pb__Assumptions *assumed)
+{
+    bool were_read = walk->records || walk->bad_records;
+    assumed->has_ancestor_scope = e->tags.have_uris;
+    assumed->has_ancestor_tags = were_read && ancestors_keep_tags(&e->ancestors);
+    assumed->ancestor_scope = assumed->ancestor_tags = e->ancestors.inherited_tags;
+    /* The header goes with the root at one offset. */
+    assumed->has_root_offset = were_read && e->needs->root_filter;
+    assumed->has_offset |= assumed->has_root_offset && e->opened_root;
+    if (walk->context->n_ancestors)
+        assumed->root_offset = walk->context->ancestors[0]->offset;
+}
+
 static void describe(struct finder *finder, const struct walk *walk, Pb__Effect *effect,
                      Pb__Assumptions *assumed)
 {
     struct elements *e = (struct elements *)finder;
     ancestors_describe(&e->ancestors, walk->entry_offset, effect);
     prolog_describe(&e->prolog, walk, effect, assumed);
+    assume_tags(e, walk, assumed);
     assumed->has_ancestor_names = e->tags.have_paths;
     assumed->ancestor_names = ancestors_digest(walk->context, false);
     assumed->has_most_ancestors = true;

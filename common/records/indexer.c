@@ -5,6 +5,8 @@
 #include "common/xml/html.h"
 #include "common/xml/syntax.h"
 
+static const struct xml_element nameless = {.after = 1};
+
 void indexer_init(struct indexer *indexer, const struct input_options *options,
                   const struct record_needs *needs)
 {
@@ -13,7 +15,7 @@ void indexer_init(struct indexer *indexer, const struct input_options *options,
                                 .needs = needs,
                                 .parser = parser,
                                 .decoder = xml_parser_decoder(parser),
-                                .empty.decoder = xml_parser_decoder(parser)};
+                                .empty = {"", &nameless, .decoder = xml_parser_decoder(parser)}};
 }
 
 void indexer_free(struct indexer *indexer)

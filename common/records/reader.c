@@ -10,7 +10,7 @@
 #include "common/simd/cpu.h"
 #include "common/xml/decoder.h"
 
-enum { HEAD_SIZE = 1024 * 1024, NAMES_IN_A_WARNING = 5 };
+enum { NAMES_IN_A_WARNING = 5 };
 
 static const struct record_kind *const kinds[] = {&element_records, &marker_records, &line_records,
                                                   &multiline_records};
@@ -20,6 +20,7 @@ struct reader {
     const struct record_needs *needs;
     struct walk walk;
     struct buf file;
+    char *header_path; /* of the file whose whole header the walk holds; may be NULL */
     Pb__Place *place;
 };
 
@@ -74,7 +75,9 @@ void reader_free(struct reader *reader)
         reader->walk.finder->kind->destroy(reader->walk.finder);
     window_free(&reader->walk.window);
     buf_free(&reader->walk.bad_line);
+    buf_free(&reader->walk.header.text);
     buf_free(&reader->file);
+    free(reader->header_path);
     message_free(reader->place);
     free(reader);
 }
@@ -220,8 +223,8 @@ static int read_inputs(struct reader *reader, struct split_result *result, struc
     return 0;
 }
 
-int reader_read(struct reader *reader, const Pb__MapTask *task, struct record_sink *sink,
-                struct tally *tally, struct split_result *result, struct error *err)
+static int read_split(struct reader *reader, const Pb__MapTask *task, struct record_sink *sink,
+                      struct tally *tally, struct split_result *result, struct error *err)
 {
     Pb__Context *context = message_unpack(&pb__context__descriptor, slice_of_bytes(task->context));
     if (!context)
@@ -258,13 +261,13 @@ static bool go_on(struct record_sink *sink, uint64_t stored_offset)
     return true;
 }
 
-int reader_read_head(struct reader *reader, const Pb__Input *input, struct split_result *result,
-                     struct error *err)
+static int read_head(struct reader *reader, const Pb__Input *input, uint64_t size,
+                     struct split_result *result, struct error *err)
 {
     Pb__Split split = PB__SPLIT__INIT;
     split.n_inputs = 1;
     split.inputs = (Pb__Input **)&input;
-    split.end = MIN(input->size, HEAD_SIZE);
+    split.end = MIN(input->size, size);
     Pb__MapTask task = PB__MAP_TASK__INIT;
     task.split = &split;
     task.split_size = HEAD_SIZE;
@@ -272,12 +275,45 @@ int reader_read_head(struct reader *reader, const Pb__Input *input, struct split
     struct record_sink sink = {.put = drop_record, .keep_bad = drop_line, .progress = go_on};
     struct tally tally = {0};
     reader->walk.head_only = true;
-    int rc = reader_read(reader, &task, &sink, &tally, result, err);
+    int rc = read_split(reader, &task, &sink, &tally, result, err);
     reader->walk.head_only = false;
     tally_free(&tally);
     if (rc < 0 && err->kind != ERR_BAD_INPUT)
         return -1;
     return rc == 0 && !reader->walk.window.transcoder;
+}
+
+int reader_read_head(struct reader *reader, const Pb__Input *input, struct split_result *result,
+                     struct error *err)
+{
+    return read_head(reader, input, HEAD_SIZE, result, err);
+}
+
+/* A split at the start of a file gathers the header on its way; any other looks at the head. */
+static int fetch_header(struct reader *reader, const Pb__Split *split, struct error *err)
+{
+    const Pb__Input *input = split->inputs[0];
+    if (split->start > 0 && reader->header_path && strcmp(reader->header_path, input->path) == 0)
+        return 0;
+    free(reader->header_path);
+    reader->header_path = NULL;
+    if (split->start == 0)
+        return 0;
+    struct split_result head = {0};
+    int rc = read_head(reader, input, input->size, &head, err);
+    buf_free(&head.effect);
+    if (rc >= 0)
+        reader->header_path = xstrdup(input->path);
+    return rc;
+}
+
+int reader_read(struct reader *reader, const Pb__MapTask *task, struct record_sink *sink,
+                struct tally *tally, struct split_result *result, struct error *err)
+{
+    bool has_header = reader->needs->root_filter && reader->walk.finder->kind == &element_records;
+    if (has_header && fetch_header(reader, task->split, err) < 0)
+        return -1;
+    return read_split(reader, task, sink, tally, result, err);
 }
 
 static void warn_of_html_entities(const struct tally *tally, struct warnings *warnings)

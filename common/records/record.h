@@ -10,12 +10,19 @@ struct record {
     struct slice file; /* $file */
     uint64_t offset;   /* $offset: of its first byte, in decompressed bytes */
     const struct xml_index *xml;
+    /* NULL where there is no such thing, or the job does not read it. Their text is decoded with
+     * xml->decoder. */
+    const struct xml_index *ancestors; /* each inside the one before, so $parent is the last */
+    const struct xml_index *root;      /* $root */
 };
 
 /* What a job reads of its records. A reader may leave out the rest, and a guess about the rest
  * never makes a split run again. */
 struct record_needs {
     const struct xml_filter *filter; /* never NULL */
-    bool xml; /* any node; without it, record.xml may have nothing but its decoder */
+    bool xml; /* any node; without it, record.xml may be one nameless element */
     bool offset;
+    bool parent;                          /* the ancestors, with all their attributes */
+    bool scope;                           /* their namespaces and languages */
+    const struct xml_filter *root_filter; /* what it reads of $root; NULL for nothing */
 };

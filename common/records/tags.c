@@ -1,7 +1,9 @@
 #include "common/records/tags.h"
 
 #include "common/records/kind.h"
+#include "common/records/surroundings.h"
 #include "common/xml/filter.h"
+#include "common/xml/namespaces.h"
 #include "common/xml/syntax.h"
 
 static bool is_any(struct slice step)
@@ -31,7 +33,8 @@ static struct slice next_piece(struct tags *tags, const char **text, char separa
     return arena_copy(&tags->storage, slice_trim(slice_between(start, end)));
 }
 
-static int parse_tag(struct tags *tags, const char *text, struct tag *tag, struct error *err)
+static int parse_tag(struct tags *tags, const char *text, const char *bindings, struct tag *tag,
+                     struct error *err)
 {
     const char *p = text;
     *tag = (struct tag){.start_only = *p == '+'};
@@ -41,8 +44,11 @@ static int parse_tag(struct tags *tags, const char *text, struct tag *tag, struc
     tag->step_count = count_pieces(p, '/');
     tag->steps = arena_alloc(&tags->storage, tag->step_count * sizeof *tag->steps);
     for (size_t i = 0; i < tag->step_count; i++) {
-        tag->steps[i] = next_piece(tags, &p, '/');
-        if (!is_step(tag->steps[i])) {
+        struct slice written = next_piece(tags, &p, '/'), name = written, uri;
+        bool is_bound = xml_bindings_resolve(bindings, &name, &uri);
+        tag->steps[i] = (struct tag_step){name, written, is_bound ? uri : (struct slice){0}};
+        tags->have_uris |= is_bound;
+        if (!is_step(name)) {
             error_set(err, ERR_USAGE, "-t \"%s\" is not the name or the path of an element", text);
             return error_hint(err, "Write it without angle brackets: page, +osm, shelf/book or "
                                    "'/dblp/*'. To filter records, use -w.");
@@ -52,13 +58,15 @@ static int parse_tag(struct tags *tags, const char *text, struct tag *tag, struc
     return 0;
 }
 
-int tags_parse(struct tags *tags, const char *list, struct error *err)
+int tags_parse(struct tags *tags, const char *list, const char *bindings, struct error *err)
 {
     *tags = (struct tags){.count = count_pieces(list, ',')};
     tags->text = arena_copy(&tags->storage, slice_of(list)).data;
     tags->items = arena_alloc(&tags->storage, tags->count * sizeof *tags->items);
+    if (xml_bindings_check(bindings, err) < 0)
+        return -1;
     for (size_t i = 0; i < tags->count; i++)
-        if (parse_tag(tags, next_piece(tags, &list, ',').data, &tags->items[i], err) < 0)
+        if (parse_tag(tags, next_piece(tags, &list, ',').data, bindings, &tags->items[i], err) < 0)
             return -1;
     return 0;
 }
@@ -80,28 +88,57 @@ static bool path_matches(const struct tag *tag, const struct ancestors *ancestor
     if (tag->from_root ? above != ancestors->count : above > ancestors->count)
         return false;
     for (size_t i = 0; i < above; i++)
-        if (!step_matches(tag->steps[i], ancestors_name(ancestors, ancestors->count - above + i)))
+        if (!step_matches(tag->steps[i].name,
+                          ancestors_name(ancestors, ancestors->count - above + i)))
             return false;
     return true;
 }
 
 static struct slice own_step(const struct tag *tag)
 {
-    return tag->steps[tag->step_count - 1];
+    return tag->steps[tag->step_count - 1].name;
 }
 
-const struct tag *tags_match(const struct tags *tags, struct slice name,
-                             const struct ancestors *ancestors)
+static const struct tag *match_from(const struct tags *tags, const struct tag *tag,
+                                    struct slice name, const struct ancestors *ancestors)
 {
-    for (const struct tag *tag = tags->items; tag < tags->items + tags->count; tag++)
+    for (; tag < tags->items + tags->count; tag++)
         if (step_matches(own_step(tag), name) && path_matches(tag, ancestors))
             return tag;
     return NULL;
 }
 
+const struct tag *tags_match(const struct tags *tags, struct slice name,
+                             const struct ancestors *ancestors)
+{
+    return match_from(tags, tags->items, name, ancestors);
+}
+
+static int namespaces_match(const struct tag *tag, struct slice start_tag,
+                            struct surroundings *around, struct error *err)
+{
+    size_t above = tag->step_count - 1, first = around->ancestors->count - above;
+    int matches = 1;
+    for (size_t i = 0; matches > 0 && i <= above; i++)
+        if (tag->steps[i].uri.data)
+            matches = i < above
+                          ? surroundings_ancestor_is_in(around, first + i, tag->steps[i].uri, err)
+                          : surroundings_tag_is_in(around, start_tag, tag->steps[i].uri, err);
+    return matches;
+}
+
+int tags_match_namespaces(const struct tags *tags, const struct tag **tag, struct slice name,
+                          struct slice start_tag, struct surroundings *around, struct error *err)
+{
+    int matches = 0;
+    while (*tag && (matches = namespaces_match(*tag, start_tag, around, err)) == 0)
+        *tag = match_from(tags, *tag + 1, name, around->ancestors);
+    return matches < 0 ? -1 : 0;
+}
+
 struct slice tag_key(const struct tag *tag, struct slice name)
 {
-    return is_any(own_step(tag)) ? name : own_step(tag);
+    return is_any(own_step(tag)) ? name : tag->steps[tag->step_count - 1].written;
 }
 
 static bool may_name_record(const struct tags *tags, const char *p, const char *end)

@@ -6,8 +6,16 @@
 #include "common/records/charset.h"
 #include "common/xml/scanner.h"
 
+struct surroundings;
+
+struct tag_step {
+    struct slice name;    /* "*" is any */
+    struct slice written; /* with the prefix that --ns binds, which name then lacks */
+    struct slice uri;     /* its data is NULL unless --ns binds the prefix */
+};
+
 struct tag {
-    struct slice *steps; /* the record's own name is the last; "*" is any */
+    struct tag_step *steps; /* the record's own is the last */
     size_t step_count;
     bool from_root, start_only;
 };
@@ -15,18 +23,24 @@ struct tag {
 struct tags {
     struct tag *items;
     size_t count;
-    bool have_paths;
+    bool have_paths, have_uris;
     const char *text; /* as the user wrote them */
     struct arena storage;
 };
 
-/* A wrong list is an ERR_USAGE. The caller frees tags, also after a failure. */
-MUST_CHECK int tags_parse(struct tags *tags, const char *list, struct error *err);
+/* Borrows bindings (namespaces.h). A wrong list is an ERR_USAGE. The caller frees tags, also after
+ * a failure. */
+MUST_CHECK int tags_parse(struct tags *tags, const char *list, const char *bindings,
+                          struct error *err);
 void tags_free(struct tags *tags);
 
-/* The first tag that makes an element a record, or NULL. */
+/* The first tag that makes an element a record, or NULL. It goes by names, not by namespaces. */
 const struct tag *tags_match(const struct tags *tags, struct slice name,
                              const struct ancestors *ancestors);
+/* Moves *tag on from what tags_match gave, to the first match whose namespaces are right too. */
+MUST_CHECK int tags_match_namespaces(const struct tags *tags, const struct tag **tag,
+                                     struct slice name, struct slice start_tag,
+                                     struct surroundings *around, struct error *err);
 /* $key: the name as the tag gives it, or the element's own where that is "*". */
 struct slice tag_key(const struct tag *tag, struct slice name);
 

@@ -3,6 +3,7 @@
  * Private to common/records. */
 #pragma once
 
+#include "common/records/header.h"
 #include "common/records/kind.h"
 #include "common/records/options.h"
 #include "common/records/reader.h"
@@ -27,7 +28,8 @@ struct walk {
     const Pb__Input *input;
     const Pb__Context *context; /* at the entry; only a guess unless the task is confirmed */
     struct slice file;
-    bool head_only; /* end at the first record, for the planner */
+    bool head_only;       /* end at the first record, or where the header closes */
+    struct header header; /* of this file, if the job reads $root */
 
     struct window window;
     struct charset charset;

@@ -2,7 +2,7 @@
 
 struct walk {
     struct xpath_run *run;
-    const struct xml_index *xml;
+    struct xpath_index in;
     const struct xpath_step *step;
     struct xpath_list *out;
 };
@@ -40,22 +40,22 @@ static bool wants_leaves(const struct xpath_step *step)
 static inline void offer_element(const struct walk *walk, uint32_t number)
 {
     if (walk->step->test >= TEST_NODE)
-        offer(walk, xpath_element_node(walk->xml, number));
+        offer(walk, xpath_element_node(walk->in, number));
     else if (xpath_name_passes(walk->step,
-                               xml_element_name(walk->xml, &walk->xml->elements[number])))
-        xpath_list_add(walk->run, walk->out, xpath_element_node(walk->xml, number));
+                               xml_element_name(walk->in.xml, &walk->in.xml->elements[number])))
+        xpath_list_add(walk->run, walk->out, xpath_element_node(walk->in, number));
 }
 
 static void offer_child_nodes(const struct walk *walk, uint32_t parent)
 {
-    struct xml_children children = xml_children_of(walk->xml, parent);
+    struct xml_children children = xml_children_of(walk->in.xml, parent);
     for (struct xml_node child; xml_children_next(&children, &child);)
-        offer(walk, xpath_child_node(walk->xml, parent, &child));
+        offer(walk, xpath_child_node(walk->in, parent, &child));
 }
 
 static void walk_child(const struct walk *walk, const struct xpath_node *node)
 {
-    const struct xml_element *elements = walk->xml->elements;
+    const struct xml_element *elements = walk->in.xml->elements;
     if (node->kind == XPATH_DOCUMENT)
         offer_element(walk, 0);
     else if (node->kind == XPATH_ELEMENT && wants_leaves(walk->step))
@@ -70,10 +70,10 @@ static void walk_attribute(const struct walk *walk, const struct xpath_node *nod
 {
     if (node->kind != XPATH_ELEMENT)
         return;
-    const struct xml_element *element = &walk->xml->elements[node->element];
+    const struct xml_element *element = &walk->in.xml->elements[node->element];
     for (uint32_t i = 0; i < element->attribute_count; i++) {
         struct xpath_node attribute = xpath_attribute_node(
-            walk->xml, node->element, &walk->xml->attributes[element->first_attribute + i]);
+            walk->in, node->element, &walk->in.xml->attributes[element->first_attribute + i]);
         if (passes(walk->step, &attribute) && !xpath_declares_namespace(attribute.name))
             xpath_list_add(walk->run, walk->out, attribute);
     }
@@ -87,7 +87,7 @@ static void walk_self(const struct walk *walk, const struct xpath_node *node)
 static void walk_parent(const struct walk *walk, const struct xpath_node *node)
 {
     struct xpath_node parent;
-    if (xpath_parent_node(walk->xml, node, &parent))
+    if (xpath_parent_node(walk->in, node, &parent))
         offer(walk, parent);
 }
 
@@ -97,7 +97,7 @@ static void walk_descendant(const struct walk *walk, const struct xpath_node *no
         offer_element(walk, 0);
     else if (node->kind != XPATH_ELEMENT)
         return;
-    uint32_t after = walk->xml->elements[node->element].after;
+    uint32_t after = walk->in.xml->elements[node->element].after;
     if (!wants_leaves(walk->step)) {
         for (uint32_t e = node->element + 1; e < after; e++)
             offer_element(walk, e);
@@ -132,5 +132,5 @@ bool xpath_axis_is_indexed(enum xpath_axis axis)
 void xpath_axis_collect(struct xpath_run *run, const struct xpath_step *step,
                         const struct xpath_node *node, struct xpath_list *out)
 {
-    walks[step->axis](&(struct walk){run, run->xml, step, out}, node);
+    walks[step->axis](&(struct walk){run, xpath_index_of(run, node->document), step, out}, node);
 }

@@ -60,6 +60,18 @@ bool xpath_add_predicate(struct arena *arena, struct xpath_expr *owner, struct x
     return is_position || predicate->positional;
 }
 
+void xpath_require_namespace(struct arena *arena, struct xpath_expr *owner, struct xpath_step *step,
+                             struct slice uri)
+{
+    struct xpath_expr *own = xpath_new_call(arena, xpath_function_named(SLICE("namespace-uri"))),
+                      *equals = xpath_new_call(arena, xpath_function_named(SLICE("=")));
+    xpath_add_arg(arena, own, xpath_new_expr(arena, EXPR_PATH, TYPE_NODES));
+    xpath_add_arg(arena, equals, own);
+    xpath_add_arg(arena, equals,
+                  xpath_new_constant(arena, xpath_of_string(arena_copy(arena, uri))));
+    xpath_add_predicate(arena, owner, &step->predicates, equals);
+}
+
 struct xpath_expr *xpath_convert(struct arena *arena, struct xpath_expr *expr, enum xpath_type type)
 {
     static const char *const names[] = {

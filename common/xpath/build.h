@@ -14,6 +14,9 @@ void xpath_add_arg(struct arena *arena, struct xpath_expr *expr, struct xpath_ex
 /* Adds to a list that belongs to owner or to one of its steps. True if it is positional. */
 bool xpath_add_predicate(struct arena *arena, struct xpath_expr *owner, struct xpath_exprs *list,
                          struct xpath_expr *predicate);
+/* Gives a step of owner the predicate [namespace-uri(.) = uri]. Copies uri. */
+void xpath_require_namespace(struct arena *arena, struct xpath_expr *owner, struct xpath_step *step,
+                             struct slice uri);
 /* expr, inside string(), number() or boolean() if need be. type is not TYPE_NODES. */
 struct xpath_expr *xpath_convert(struct arena *arena, struct xpath_expr *expr,
                                  enum xpath_type type);

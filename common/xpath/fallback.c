@@ -97,8 +97,11 @@ static void callback_value(xmlXPathParserContext *parser, int count)
     for (size_t i = expr->args.count; i--;)
         args[i] = import(run, valuePop(parser), expr->args.items[i]->type);
     struct xpath_call call = {.run = run, .expr = expr, .args = args, .count = expr->args.count};
+    struct xpath_node document = xpath_document_node(xpath_index_of(run, IN_RECORD));
     if (expr->kind == EXPR_CALL)
         answer(parser, expr->function->body(&call));
+    else if (expr->kind == EXPR_PATH)
+        answer(parser, xpath_of_nodes((struct xpath_nodes){&document, 1}));
     else
         answer(parser, expr->kind == EXPR_FILTER ? args[0] : expr->constant);
     xpath_run_rewind(run, &mark);

@@ -130,6 +130,8 @@ static const struct xpath_function functions[] = {
     {"$offset", "", 0, 0, TYPE_NUMBER, READS_OFFSET | YIELDS_INTEGER, read_offset},
     {"$key", "", 0, 0, TYPE_STRING, 0, read_key},
     {"$record", "", 0, 0, TYPE_STRING, 0, read_record},
+    {"$parent", "", 0, 0, TYPE_NODES, READS_PARENT, xpath_read_parent},
+    {"$root", "", 0, 0, TYPE_NODES, READS_ROOT, xpath_read_root},
 
     {"last", "", 0, 0, TYPE_NUMBER, READS_POSITION | YIELDS_INTEGER | IN_LIBXML2, call_last},
     {"position", "", 0, 0, TYPE_NUMBER, READS_POSITION | YIELDS_INTEGER | IN_LIBXML2,
@@ -137,7 +139,8 @@ static const struct xpath_function functions[] = {
     {"count", "N", 1, 1, TYPE_NUMBER, YIELDS_INTEGER | IN_LIBXML2, call_count},
     {"id", "*", 1, 1, TYPE_NODES, IN_LIBXML2, NULL},
     {"local-name", "N", 0, 1, TYPE_STRING, TAKES_CONTEXT, xpath_call_local_name},
-    {"namespace-uri", "N", 0, 1, TYPE_STRING, TAKES_CONTEXT, xpath_call_namespace_uri},
+    {"namespace-uri", "N", 0, 1, TYPE_STRING, TAKES_CONTEXT | READS_SCOPE,
+     xpath_call_namespace_uri},
     {"name", "N", 0, 1, TYPE_STRING, TAKES_CONTEXT, xpath_call_name},
 
     {"string", "*", 0, 1, TYPE_STRING, TAKES_CONTEXT, call_string},
@@ -151,13 +154,13 @@ static const struct xpath_function functions[] = {
      xpath_call_string_length},
     {"normalize-space", "s", 0, 1, TYPE_STRING, TAKES_CONTEXT | IN_LIBXML2,
      xpath_call_normalize_space},
-    {"translate", "sss", 3, 3, TYPE_STRING, IN_LIBXML2, NULL},
+    {"translate", "sss", 3, 3, TYPE_STRING, IN_LIBXML2, xpath_call_translate},
 
     {"boolean", "*", 1, 1, TYPE_BOOLEAN, IN_LIBXML2, call_boolean},
     {"not", "b", 1, 1, TYPE_BOOLEAN, IN_LIBXML2, call_not},
     {"true", "", 0, 0, TYPE_BOOLEAN, IN_LIBXML2, call_truth},
     {"false", "", 0, 0, TYPE_BOOLEAN, IN_LIBXML2, call_truth},
-    {"lang", "sN", 1, 1, TYPE_BOOLEAN, TAKES_CONTEXT, xpath_call_lang},
+    {"lang", "sN", 1, 1, TYPE_BOOLEAN, TAKES_CONTEXT | READS_SCOPE, xpath_call_lang},
 
     {"number", "*", 0, 1, TYPE_NUMBER, TAKES_CONTEXT, call_number},
     {"sum", "N", 1, 1, TYPE_NUMBER, 0, call_sum},

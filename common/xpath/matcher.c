@@ -34,14 +34,15 @@ static struct xpath_nodes take_step(struct xpath_run *run, const struct xpath_st
     /* Below an element that has been searched there is nothing new, except by position. */
     bool skips_nested = (step->axis == AXIS_DESCENDANT || step->axis == AXIS_DESCENDANT_OR_SELF) &&
                         !step->positional;
-    uint32_t searched = 0;
+    uint32_t searched[DOCUMENT_COUNT] = {0};
     struct xpath_list to = {0};
     for (size_t i = 0; i < from.count; i++) {
         const struct xpath_node *node = &from.items[i];
         if (skips_nested && node->kind == XPATH_ELEMENT) {
-            if (node->element < searched)
+            if (node->element < searched[node->document])
                 continue;
-            searched = run->xml->elements[node->element].after;
+            searched[node->document] =
+                xpath_index_of(run, node->document).xml->elements[node->element].after;
         }
         size_t first = to.nodes.count;
         xpath_axis_collect(run, step, node, &to);
@@ -63,7 +64,7 @@ static struct xpath_nodes match_path(struct xpath_run *run, const struct xpath_e
         nodes = xpath_match(run, path->args.items[0], focus).nodes;
     } else if (path->absolute) {
         nodes.items = arena_alloc(&run->scratch, sizeof *nodes.items);
-        *nodes.items = xpath_document_node(run->xml);
+        *nodes.items = xpath_document_node(xpath_index_of(run, IN_RECORD));
     }
     for (const struct xpath_step *step = path->steps; step && nodes.count; step = step->next)
         nodes = take_step(run, step, nodes);
@@ -148,14 +149,16 @@ static struct xpath_value *keep(struct xpath_run *run, struct xpath_value value)
     return copy;
 }
 
-/* Where the value for this context is kept, or NULL if it has no such ancestor. */
+/* Where the value for this context is kept, or NULL if the record has no such ancestor of it. */
 static struct xpath_value **memo_slot(struct xpath_run *run, struct xpath_memo *memo,
                                       const struct xpath_node *context)
 {
     bool shared = memo->levels == XPATH_ANY_CONTEXT;
     struct xpath_node ancestor = *context;
     for (uint32_t i = 0; !shared && i < memo->levels; i++)
-        if (!xpath_parent_node(run->xml, &ancestor, &ancestor) || ancestor.kind == XPATH_ABSENT)
+        if (ancestor.document != IN_RECORD ||
+            !xpath_parent_node(xpath_index_of(run, IN_RECORD), &ancestor, &ancestor) ||
+            ancestor.kind == XPATH_ABSENT)
             return NULL;
     if (memo->serial != run->serial) {
         size_t size = (shared ? 1 : run->xml->elements[0].after + 1) * sizeof *memo->values;

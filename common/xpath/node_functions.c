@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "common/xml/namespaces.h"
 #include "common/xpath/nodes.h"
 
 static struct slice first_name(const struct xpath_call *call)
@@ -22,37 +23,65 @@ struct xpath_value xpath_call_local_name(const struct xpath_call *call)
     return xpath_of_string(xpath_local_name(first_name(call)));
 }
 
-/* The value of the nearest attribute with this name, on node or above it. */
-static bool inherited(struct xpath_run *run, struct xpath_node node, struct slice name,
+static uint32_t innermost(const struct xml_index *ancestors)
+{
+    return ancestors->elements[0].after - 1;
+}
+
+static struct xpath_value element_or_none(struct xpath_run *run, uint8_t document)
+{
+    struct xpath_index in = xpath_index_of(run, document);
+    struct xpath_list list = {0};
+    if (in.xml)
+        xpath_list_add(run, &list,
+                       xpath_element_node(in, document == IN_ROOT ? 0 : innermost(in.xml)));
+    return xpath_of_nodes(list.nodes);
+}
+
+struct xpath_value xpath_read_parent(const struct xpath_call *call)
+{
+    return element_or_none(call->run, IN_ANCESTORS);
+}
+
+struct xpath_value xpath_read_root(const struct xpath_call *call)
+{
+    return element_or_none(call->run, IN_ROOT);
+}
+
+typedef const struct xml_attribute *lookup(const struct xml_index *xml, uint32_t element,
+                                           struct slice name);
+
+/* The value of the attribute that `find` gives for node. What holds around a record holds in it. */
+static bool inherited(struct xpath_run *run, const struct xpath_node *node, lookup *find,
                       struct slice *out)
 {
-    const struct xml_index *xml = run->xml;
-    do {
-        if (node.kind != XPATH_ELEMENT)
-            continue;
-        const struct xml_element *element = &xml->elements[node.element];
-        for (uint32_t i = 0; i < element->attribute_count; i++) {
-            const struct xml_attribute *attribute = &xml->attributes[element->first_attribute + i];
-            if (slice_equal(xml_attribute_name(xml, attribute), name)) {
-                *out = xpath_decode(run, xml_attribute_value(xml, attribute), XML_ATTRIBUTE);
-                return true;
-            }
-        }
-    } while (xpath_parent_node(xml, &node, &node));
-    return false;
+    if (node->kind == XPATH_DOCUMENT || node->kind == XPATH_TOKEN || node->kind == XPATH_ABSENT)
+        return false;
+    const struct xml_index *xml = xpath_index_of(run, node->document).xml;
+    const struct xml_attribute *attribute = find(xml, node->element, node->name);
+    if (!attribute && node->document == IN_RECORD && (xml = run->record->ancestors))
+        attribute = find(xml, innermost(xml), node->name);
+    if (attribute)
+        *out = xpath_decode(run, xml_attribute_value(xml, attribute), XML_ATTRIBUTE);
+    return attribute;
+}
+
+static const struct xml_attribute *language_of(const struct xml_index *xml, uint32_t element,
+                                               struct slice name)
+{
+    (void)name;
+    return xml_inherited(xml, element, SLICE("xml:"), SLICE("lang"));
 }
 
 static struct slice namespace_of(struct xpath_run *run, const struct xpath_node *node)
 {
     struct slice uri = SLICE("");
-    size_t prefix_len = node->name.len - xpath_local_name(node->name).len; /* with its colon */
-    if (node->kind != XPATH_ELEMENT && !(node->kind == XPATH_ATTRIBUTE && prefix_len))
+    bool has_prefix = xpath_local_name(node->name).len < node->name.len;
+    if (node->kind != XPATH_ELEMENT && !(node->kind == XPATH_ATTRIBUTE && has_prefix))
         return uri;
     if (slice_starts_with(node->name, SLICE("xml:")))
         return SLICE("http://www.w3.org/XML/1998/namespace");
-    buf_add_text(&run->text, prefix_len ? "xmlns:" : "xmlns");
-    buf_add(&run->text, (struct slice){node->name.data, prefix_len ? prefix_len - 1 : 0});
-    inherited(run, *node, xpath_take_text(run), &uri);
+    inherited(run, node, xml_declaration_for, &uri);
     return uri;
 }
 
@@ -66,7 +95,7 @@ struct xpath_value xpath_call_lang(const struct xpath_call *call)
 {
     struct slice wanted = call->args[0].string, language;
     struct xpath_nodes context = call->args[1].nodes;
-    if (!context.count || !inherited(call->run, *context.items, SLICE("xml:lang"), &language))
+    if (!context.count || !inherited(call->run, context.items, language_of, &language))
         return xpath_of_boolean(false);
     bool ends_there = language.len == wanted.len ||
                       (language.len > wanted.len && language.data[wanted.len] == '-');

@@ -3,4 +3,5 @@
 
 #include "common/xpath/functions.h"
 
-xpath_body xpath_call_name, xpath_call_local_name, xpath_call_namespace_uri, xpath_call_lang;
+xpath_body xpath_call_name, xpath_call_local_name, xpath_call_namespace_uri, xpath_call_lang,
+    xpath_read_parent, xpath_read_root;

@@ -1,13 +1,14 @@
 #include "common/xpath/nodes.h"
 
-struct xpath_node xpath_child_node(const struct xml_index *xml, uint32_t parent,
+struct xpath_node xpath_child_node(struct xpath_index in, uint32_t parent,
                                    const struct xml_node *child)
 {
     if (child->kind == XML_NODE_ELEMENT)
-        return xpath_element_node(xml, child->element);
+        return xpath_element_node(in, child->element);
     struct xpath_node node = {.kind = child->kind == XML_NODE_TEXT ? XPATH_TEXT : XPATH_COMMENT,
                               .element = parent,
-                              .place = (uint32_t)(child->raw.data - xml->data),
+                              .place = (uint32_t)(child->raw.data - in.xml->data),
+                              .document = in.document,
                               .text = child->raw};
     if (child->kind == XML_NODE_INSTRUCTION) {
         node.kind = XPATH_INSTRUCTION;
@@ -16,8 +17,7 @@ struct xpath_node xpath_child_node(const struct xml_index *xml, uint32_t parent,
     return node;
 }
 
-bool xpath_parent_node(const struct xml_index *xml, const struct xpath_node *node,
-                       struct xpath_node *out)
+bool xpath_parent_node(struct xpath_index in, const struct xpath_node *node, struct xpath_node *out)
 {
     uint32_t number = node->element;
     switch (node->kind) {
@@ -26,14 +26,14 @@ bool xpath_parent_node(const struct xml_index *xml, const struct xpath_node *nod
         return false;
     case XPATH_ABSENT:
         if (number)
-            *out = number > 1 ? xpath_absent_node(number - 1) : xpath_element_node(xml, 0);
+            *out = number > 1 ? xpath_absent_node(number - 1) : xpath_element_node(in, 0);
         return number > 0;
     case XPATH_ELEMENT:
-        *out = number ? xpath_element_node(xml, xml->elements[number].parent)
-                      : xpath_document_node(xml);
+        *out = number ? xpath_element_node(in, in.xml->elements[number].parent)
+                      : xpath_document_node(in);
         return true;
     default:
-        *out = xpath_element_node(xml, number);
+        *out = xpath_element_node(in, number);
         return true;
     }
 }
@@ -59,10 +59,14 @@ void xpath_list_add_all(struct xpath_run *run, struct xpath_list *list, struct x
         xpath_list_add(run, list, nodes.items[i]);
 }
 
-static int by_place(const void *a, const void *b)
+static uint64_t rank(const struct xpath_node *node)
 {
-    const struct xpath_node *left = a, *right = b;
-    return (left->place > right->place) - (left->place < right->place);
+    return (uint64_t)(DOCUMENT_COUNT - node->document) << 32 | node->place;
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    return (rank(a) > rank(b)) - (rank(a) < rank(b));
 }
 
 void xpath_list_sort(struct xpath_list *list, size_t first)
@@ -75,13 +79,13 @@ void xpath_list_sort(struct xpath_list *list, size_t first)
     for (size_t i = 0; i < count; i++) {
         if (items[i].kind == XPATH_TOKEN)
             return;
-        ordered &= i == 0 || items[i - 1].place <= items[i].place;
+        ordered &= i == 0 || rank(&items[i - 1]) <= rank(&items[i]);
     }
     if (!ordered)
-        qsort(items, count, sizeof *items, by_place);
+        qsort(items, count, sizeof *items, by_rank);
     size_t distinct = 1;
     for (size_t i = 1; i < count; i++)
-        if (items[i].place != items[distinct - 1].place)
+        if (rank(&items[i]) != rank(&items[distinct - 1]))
             items[distinct++] = items[i];
     list->nodes.count = first + distinct;
 }

@@ -5,29 +5,37 @@
 #include "common/xpath/run.h"
 #include "common/xpath/syntax.h"
 
-static inline struct xpath_node xpath_element_node(const struct xml_index *xml, uint32_t number)
+static inline struct xpath_node xpath_element_node(struct xpath_index in, uint32_t number)
 {
-    const struct xml_element *element = &xml->elements[number];
+    const struct xml_element *element = &in.xml->elements[number];
     return (struct xpath_node){.kind = XPATH_ELEMENT,
                                .element = number,
                                .place = element->name,
-                               .name = xml_element_name(xml, element),
-                               .text = xml_element_content(xml, element)};
+                               .document = in.document,
+                               .name = xml_element_name(in.xml, element),
+                               .text = xml_element_content(in.xml, element)};
 }
 
-static inline struct xpath_node xpath_attribute_node(const struct xml_index *xml, uint32_t element,
+static inline struct xpath_node xpath_record_node(const struct xpath_run *run)
+{
+    return xpath_element_node(xpath_index_of(run, IN_RECORD), 0);
+}
+
+static inline struct xpath_node xpath_attribute_node(struct xpath_index in, uint32_t element,
                                                      const struct xml_attribute *attribute)
 {
     return (struct xpath_node){.kind = XPATH_ATTRIBUTE,
                                .element = element,
                                .place = attribute->name,
-                               .name = xml_attribute_name(xml, attribute),
-                               .text = xml_attribute_value(xml, attribute)};
+                               .document = in.document,
+                               .name = xml_attribute_name(in.xml, attribute),
+                               .text = xml_attribute_value(in.xml, attribute)};
 }
 
-static inline struct xpath_node xpath_document_node(const struct xml_index *xml)
+static inline struct xpath_node xpath_document_node(struct xpath_index in)
 {
-    return (struct xpath_node){XPATH_DOCUMENT, .text = xml_element_content(xml, xml->elements)};
+    return (struct xpath_node){XPATH_DOCUMENT, .document = in.document,
+                               .text = xml_element_content(in.xml, in.xml->elements)};
 }
 
 static inline struct xpath_node xpath_token_node(struct slice text)
@@ -40,10 +48,10 @@ static inline struct xpath_node xpath_absent_node(uint32_t levels)
     return (struct xpath_node){XPATH_ABSENT, .element = levels, .decoded = true};
 }
 
-struct xpath_node xpath_child_node(const struct xml_index *xml, uint32_t parent,
+struct xpath_node xpath_child_node(struct xpath_index in, uint32_t parent,
                                    const struct xml_node *child);
 /* False if it has none. out may be node. */
-bool xpath_parent_node(const struct xml_index *xml, const struct xpath_node *node,
+bool xpath_parent_node(struct xpath_index in, const struct xpath_node *node,
                        struct xpath_node *out);
 
 /* xmlns and xmlns:p, which XPath does not count as attributes. */

@@ -7,10 +7,12 @@
 
 void xpath_plan_init(struct xpath_plan *plan)
 {
-    *plan = (struct xpath_plan){.document = {NULL, &plan->document},
-                                .record = {xml_filter_new(), &plan->document}};
+    *plan = (struct xpath_plan){.document = {NULL, &plan->document, &plan->record},
+                                .record = {xml_filter_new(), &plan->document, NULL},
+                                .root_document = {NULL, &plan->root_document, &plan->root},
+                                .root = {xml_filter_new(), &plan->root_document, NULL},
+                                .unfiltered = {xml_filter_new(), &plan->unfiltered, NULL}};
     plan->needs.filter = plan->record.filter;
-    plan->needs.xml = true;
 }
 
 void xpath_plan_free(struct xpath_plan *plan)
@@ -19,6 +21,8 @@ void xpath_plan_free(struct xpath_plan *plan)
         xpath_pattern_clear(pattern);
     xpath_libxml2_free(plan->libxml2);
     xml_filter_free(plan->record.filter);
+    xml_filter_free(plan->root.filter);
+    xml_filter_free(plan->unfiltered.filter);
     arena_free(&plan->arena);
 }
 
@@ -55,6 +59,10 @@ static int prepare_calls(const struct pass *pass, struct xpath_expr *expr)
     struct xpath_plan *plan = pass->plan;
     unsigned traits = expr->function ? expr->function->traits : 0;
     plan->needs.offset |= (traits & READS_OFFSET) != 0;
+    plan->needs.scope |= (traits & READS_SCOPE) != 0;
+    plan->needs.parent |= (traits & READS_PARENT) != 0;
+    if (traits & READS_ROOT)
+        plan->needs.root_filter = plan->root.filter;
     if (traits & TAKES_PATTERN) {
         expr->pattern = arena_alloc(&plan->arena, sizeof *expr->pattern);
         *expr->pattern = (struct xpath_pattern){.next = plan->patterns};
@@ -130,18 +138,24 @@ static int add_memos(const struct pass *pass, struct xpath_expr *expr)
     return visit_parts(pass, expr, add_memos);
 }
 
-static const struct xpath_reach *index_all(struct xpath_plan *plan, const struct xpath_reach *at)
+static const struct xpath_reach *index_all(const struct xpath_reach *at)
 {
     if (at)
-        (at == &plan->document ? &plan->record : at)->filter->keeps_all = true;
+        (at->filter ? at : at->top)->filter->keeps_all = true;
     return NULL;
+}
+
+static const struct xpath_reach *index_everything(struct xpath_plan *plan)
+{
+    index_all(&plan->root);
+    return index_all(&plan->record);
 }
 
 static const struct xpath_reach *reach_below(struct xpath_plan *plan, const struct xpath_reach *at,
                                              struct xml_filter *filter)
 {
     struct xpath_reach *below = arena_alloc(&plan->arena, sizeof *below);
-    *below = (struct xpath_reach){filter, at};
+    *below = (struct xpath_reach){filter, at, NULL};
     return below;
 }
 
@@ -157,15 +171,15 @@ static const struct xpath_reach *reach_step(struct xpath_plan *plan, const struc
                                             const struct xpath_reach *at)
 {
     if (step->axis == AXIS_PARENT)
-        return at ? at->parent : index_all(plan, &plan->record);
+        return at ? at->parent : index_everything(plan);
     if (!at || step->axis == AXIS_SELF)
         return at;
     if (step->axis == AXIS_ATTRIBUTE)
-        return at == &plan->document ? at : reach_below(plan, at, at->filter);
-    if (step->axis == AXIS_CHILD && at == &plan->document)
-        return &plan->record;
+        return at->filter ? reach_below(plan, at, at->filter) : at;
+    if (step->axis == AXIS_CHILD && !at->filter)
+        return at->top;
     if (step->axis != AXIS_CHILD || step->test > TEST_FULL_NAME || is_deep(at))
-        return index_all(plan, at);
+        return index_all(at);
     return reach_below(plan, at, xml_filter_child(at->filter, xpath_local_name(step->name)));
 }
 
@@ -182,16 +196,20 @@ static void reach_all(struct xpath_plan *plan, struct xpath_exprs list,
 static const struct xpath_reach *reach_expr(struct xpath_plan *plan, const struct xpath_expr *expr,
                                             const struct xpath_reach *context)
 {
+    bool starts_path = expr->kind == EXPR_PATH && !expr->args.count;
+    plan->needs.xml |=
+        expr->fallback || (starts_path && (expr->absolute || context == &plan->record));
     if (expr->fallback)
-        return index_all(plan, &plan->record);
+        return index_everything(plan);
     if (expr->kind == EXPR_UNION) {
         for (size_t i = 0; i < expr->args.count; i++)
-            index_all(plan, reach_expr(plan, expr->args.items[i], context));
+            index_all(reach_expr(plan, expr->args.items[i], context));
         return NULL;
     }
     if (expr->kind != EXPR_PATH && expr->kind != EXPR_FILTER) {
         reach_all(plan, expr->args, context);
-        return NULL;
+        return expr->function && expr->function->traits & READS_ROOT ? &plan->root
+                                                                     : &plan->unfiltered;
     }
     const struct xpath_reach *at = expr->absolute ? &plan->document : context;
     if (expr->args.count)

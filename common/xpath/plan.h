@@ -7,14 +7,17 @@
 
 /* Where in the filter an expression's nodes lie. NULL means somewhere that is indexed whole. */
 struct xpath_reach {
-    struct xml_filter *filter;        /* NULL for the document */
-    const struct xpath_reach *parent; /* the document is its own */
+    struct xml_filter *filter;        /* NULL for a document */
+    const struct xpath_reach *parent; /* a document is its own */
+    const struct xpath_reach *top;    /* of a document: its element */
 };
 
 /* What the expressions of one engine have in common. */
 struct xpath_plan {
     struct arena arena; /* holds the trees */
-    struct xpath_reach document, record;
+    struct xpath_reach document, record, root_document, root;
+    struct xpath_reach unfiltered; /* tokens and ancestors */
+    const char *bindings;
     struct record_needs needs;
     bool libxml2_only;
     struct xpath_pattern *patterns;

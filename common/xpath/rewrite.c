@@ -92,10 +92,10 @@ static void write_path(const struct writer *w, const struct xpath_expr *path)
 {
     if (path->args.count)
         write_list(w, path->args, "(", "", ")");
-    else if (!path->absolute)
+    else if (path->absolute) /* libxml2's own "/" would follow the context into other documents */
+        write_callback(w, XPATH_CALLBACK_VALUE, path, path->args);
+    else
         buf_add_char(w->out, '.');
-    else if (!path->steps)
-        buf_add_text(w->out, "(/)");
     for (const struct xpath_step *step = path->steps; step; step = step->next)
         write_step(w, step);
 }

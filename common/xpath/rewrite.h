@@ -5,7 +5,8 @@
 #include "common/base/buf.h"
 #include "common/xpath/syntax.h"
 
-/* (part, args...): a constant, a call's value, or a filter's operand in true document order. */
+/* (part, args...): a constant, a call's value, a filter's operand in true document order, or the
+ * document at which an absolute path starts. */
 #define XPATH_CALLBACK_VALUE "tagmill-value"
 /* (part): whether the context node passes the step's test. */
 #define XPATH_CALLBACK_NAMED "tagmill-named"

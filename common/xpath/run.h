@@ -8,18 +8,32 @@
 #include "common/xml/decoder.h"
 #include "common/xpath/value.h"
 
+/* A document's index, and which one it is. */
+struct xpath_index {
+    const struct xml_index *xml; /* NULL if the record has no such document */
+    uint8_t document;
+};
+
 struct xpath_run {
     const struct record *record;
-    const struct xml_index *xml;
-    uint64_t serial; /* differs for each record, so that nothing kept needs clearing */
+    const struct xml_index *xml; /* the record's */
+    uint64_t serial;             /* differs for each record, so that nothing kept needs clearing */
     bool failed;
     struct error *err;
     struct arena scratch; /* values; may be rewound to a mark */
     struct arena kept;    /* lasts for the record */
     struct buf text;      /* where one function at a time builds its result */
-    struct xpath_tree *tree;
+    struct xpath_tree *trees[DOCUMENT_COUNT];
     struct UCaseMap *case_map; /* opened when first needed */
 };
+
+static inline struct xpath_index xpath_index_of(const struct xpath_run *run, uint8_t document)
+{
+    const struct xml_index *xml = LIKELY(document == IN_RECORD) ? run->xml
+                                  : document == IN_ROOT         ? run->record->root
+                                                                : run->record->ancestors;
+    return (struct xpath_index){xml, document};
+}
 
 /* True only the first time, when the caller must fill run->err. */
 static inline bool xpath_run_fail(struct xpath_run *run)

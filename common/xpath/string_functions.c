@@ -93,6 +93,36 @@ struct xpath_value xpath_call_normalize_space(const struct xpath_call *call)
     return xpath_of_string(slice_between(start, at));
 }
 
+/* Takes the first character off text, which is valid. Empty if there is none. */
+static struct slice take_character(struct slice *text)
+{
+    struct slice first = {text->data, MIN(text->len, 1)};
+    while (first.len < text->len && utf8_continues(text->data[first.len]))
+        first.len++;
+    *text = (struct slice){text->data + first.len, text->len - first.len};
+    return first;
+}
+
+static struct slice translated(struct slice character, struct slice from, struct slice to)
+{
+    const char *found = memmem(from.data, from.len, character.data, character.len);
+    if (!found)
+        return character;
+    for (size_t before = utf8_count(slice_between(from.data, found)); before && to.len; before--)
+        take_character(&to);
+    return take_character(&to);
+}
+
+struct xpath_value xpath_call_translate(const struct xpath_call *call)
+{
+    struct slice text = call->args[0].string, from = call->args[1].string;
+    if (!from.len)
+        return call->args[0];
+    while (text.len)
+        buf_add(&call->run->text, translated(take_character(&text), from, call->args[2].string));
+    return xpath_of_string(xpath_take_text(call->run));
+}
+
 typedef int32_t case_mapping(const UCaseMap *map, char *out, int32_t room, const char *text,
                              int32_t len, UErrorCode *status);
 

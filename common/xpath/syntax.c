@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "common/xml/namespaces.h"
 #include "common/xpath/build.h"
 #include "common/xpath/lexer.h"
 #include "common/xpath/number.h"
@@ -40,6 +41,7 @@ enum { LEVEL_OR, LEVEL_AND, LONGEST_QUOTE = 400 };
 
 struct parser {
     struct slice text;
+    const char *bindings;
     struct xpath_token token;
     bool context_is_token;
     unsigned depth;
@@ -168,7 +170,8 @@ static struct xpath_step *parse_node_type(struct parser *p, struct xpath_step *s
     return expect(p, ")") ? step : NULL;
 }
 
-static struct xpath_step *parse_node_test(struct parser *p, enum xpath_axis axis)
+static struct xpath_step *parse_node_test(struct parser *p, struct xpath_expr *path,
+                                          enum xpath_axis axis)
 {
     struct xpath_step *step = xpath_new_step(p->arena, axis);
     if (accept(p, "*")) {
@@ -180,30 +183,36 @@ static struct xpath_step *parse_node_test(struct parser *p, enum xpath_axis axis
     if (slice_is(peek(p).text, "("))
         return parse_node_type(p, step);
     step->name = take(p);
+    struct slice uri;
+    if (xml_bindings_resolve(p->bindings, &step->name, &uri))
+        xpath_require_namespace(p->arena, path, step, uri);
     step->test = memchr(step->name.data, ':', step->name.len) ? TEST_FULL_NAME : TEST_LOCAL_NAME;
-    if (slice_ends_with(step->name, SLICE("*"))) {
+    if (slice_is(step->name, "*")) {
+        step->test = TEST_ANY_NAME;
+        step->name = (struct slice){0};
+    } else if (slice_ends_with(step->name, SLICE("*"))) {
         step->test = TEST_PREFIX;
         step->name.len--;
     }
     return step;
 }
 
-static struct xpath_step *parse_axis_and_test(struct parser *p)
+static struct xpath_step *parse_axis_and_test(struct parser *p, struct xpath_expr *path)
 {
     if (accept(p, "."))
         return xpath_new_step(p->arena, AXIS_SELF);
     if (accept(p, ".."))
         return xpath_new_step(p->arena, AXIS_PARENT);
     if (accept(p, "@"))
-        return parse_node_test(p, AXIS_ATTRIBUTE);
+        return parse_node_test(p, path, AXIS_ATTRIBUTE);
     if (!slice_is(peek(p).text, "::"))
-        return parse_node_test(p, AXIS_CHILD);
+        return parse_node_test(p, path, AXIS_CHILD);
     struct slice name = take(p);
     int axis = find_name(xpath_axis_names, AXIS_COUNT, name);
     if (axis < 0)
         return fail(p, name.data, "unknown axis \"%.*s\"", SLICE_ARGS(name));
     take(p);
-    return parse_node_test(p, (enum xpath_axis)axis);
+    return parse_node_test(p, path, (enum xpath_axis)axis);
 }
 
 /* Starts at the first step, or at the slash before it. */
@@ -217,7 +226,7 @@ static struct xpath_expr *parse_steps(struct parser *p, struct xpath_expr *path)
         } else {
             accept(p, "/");
         }
-        struct xpath_step *step = parse_axis_and_test(p);
+        struct xpath_step *step = parse_axis_and_test(p, path);
         int positional = step ? parse_predicates(p, path, &step->predicates) : -1;
         if (positional < 0)
             return NULL;
@@ -342,7 +351,7 @@ static struct xpath_expr *parse_variable(struct parser *p)
     if (variable)
         return xpath_new_call(p->arena, variable);
     fail(p, name.data, "unknown variable %.*s", SLICE_ARGS(name));
-    error_hint(p->err, "The variables are $file, $offset, $key and $record.");
+    error_hint(p->err, "The variables are $file, $offset, $key, $record, $parent and $root.");
     return NULL;
 }
 
@@ -480,10 +489,11 @@ static struct xpath_expr *parse_expr(struct parser *p)
     return expr && expr->depth > XPATH_MAX_DEPTH ? fail_too_deep(p) : expr;
 }
 
-struct xpath_expr *xpath_parse(struct slice text, bool context_is_token, struct arena *arena,
-                               struct error *err)
+struct xpath_expr *xpath_parse(struct slice text, const char *bindings, bool context_is_token,
+                               struct arena *arena, struct error *err)
 {
     struct parser p = {.text = text,
+                       .bindings = bindings,
                        .token = xpath_token_at(text.data, text.data + text.len),
                        .context_is_token = context_is_token,
                        .arena = arena,

@@ -83,9 +83,10 @@ struct xpath_expr {
     struct xpath_memo *memo;         /* its value is kept, since many contexts share it */
 };
 
-/* The tree lives in arena and borrows text. A fault is an ERR_USAGE that quotes text. */
-struct xpath_expr *xpath_parse(struct slice text, bool context_is_token, struct arena *arena,
-                               struct error *err);
+/* The tree lives in arena and borrows text. A prefix among the bindings (common/xml/namespaces.h)
+ * becomes a predicate on the namespace. A fault is an ERR_USAGE that quotes text. */
+struct xpath_expr *xpath_parse(struct slice text, const char *bindings, bool context_is_token,
+                               struct arena *arena, struct error *err);
 
 /* True for `.` and `..`, as axis says. */
 static inline bool xpath_step_is_bare(const struct xpath_step *step, enum xpath_axis axis)

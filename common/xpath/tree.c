@@ -14,8 +14,10 @@ struct tree_node {
 };
 
 struct xpath_tree {
-    uint64_t serial; /* of the record that it holds */
-    xmlDoc document;
+    xmlDoc document; /* first, so that it leads to the tree */
+    struct xpath_run *run;
+    struct xpath_index in;
+    uint64_t serial; /* of the record that it was built for */
     intptr_t element_count;
     struct tree_node **nodes; /* in document order */
     size_t count, capacity;
@@ -30,18 +32,18 @@ static xmlChar *copy_text(struct xpath_run *run, struct slice text)
     return (xmlChar *)arena_copy(&run->kept, text).data;
 }
 
-static struct tree_node *new_node(struct xpath_run *run, xmlElementType type, xmlNode *parent,
+static struct tree_node *new_node(struct xpath_tree *tree, xmlElementType type, xmlNode *parent,
                                   struct xpath_node source)
 {
-    struct tree_node *made = arena_alloc(&run->kept, sizeof *made);
+    struct tree_node *made = arena_alloc(&tree->run->kept, sizeof *made);
     *made = (struct tree_node){.node = {.type = type, .parent = parent}, .source = source};
-    made->node.doc = &run->tree->document;
+    made->node.doc = &tree->document;
     made->node.name = type == XML_TEXT_NODE ? xmlStringText
-                      : type == XML_PI_NODE ? copy_text(run, source.name)
-                                            : copy_text(run, xpath_local_name(source.name));
+                      : type == XML_PI_NODE ? copy_text(tree->run, source.name)
+                                            : copy_text(tree->run, xpath_local_name(source.name));
     /* As xmlXPathOrderDocElems numbers them, which makes comparing two of them quick. */
     if (type == XML_ELEMENT_NODE) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        made->node.content = (xmlChar *)-++run->tree->element_count;
+        made->node.content = (xmlChar *)-++tree->element_count;
     return made;
 }
 
@@ -53,10 +55,10 @@ static void link_child(xmlNode *node)
     parent->last = node;
 }
 
-static void add_value(struct xpath_run *run, struct tree_node *owner)
+static void add_value(struct xpath_tree *tree, struct tree_node *owner)
 {
-    struct tree_node *text = new_node(run, XML_TEXT_NODE, &owner->node, owner->source);
-    text->node.content = copy_text(run, xpath_node_text(run, &owner->source));
+    struct tree_node *text = new_node(tree, XML_TEXT_NODE, &owner->node, owner->source);
+    text->node.content = copy_text(tree->run, xpath_node_text(tree->run, &owner->source));
     link_child(&text->node);
 }
 
@@ -66,50 +68,51 @@ static void remember(struct xpath_tree *tree, struct tree_node *node)
     tree->nodes[tree->count++] = node;
 }
 
-static void add_namespace(struct xpath_run *run, xmlNode *element, struct xpath_node declaration)
+static void add_namespace(struct xpath_tree *tree, xmlNode *element, struct xpath_node declaration)
 {
     bool has_prefix = !slice_is(declaration.name, "xmlns");
-    xmlNs *ns = arena_alloc(&run->kept, sizeof *ns);
+    xmlNs *ns = arena_alloc(&tree->run->kept, sizeof *ns);
     *ns = (xmlNs){.next = element->nsDef,
                   .type = XML_NAMESPACE_DECL,
-                  .href = copy_text(run, xpath_node_text(run, &declaration)),
-                  .prefix = has_prefix ? copy_text(run, xpath_local_name(declaration.name)) : NULL};
+                  .href = copy_text(tree->run, xpath_node_text(tree->run, &declaration)),
+                  .prefix =
+                      has_prefix ? copy_text(tree->run, xpath_local_name(declaration.name)) : NULL};
     element->nsDef = ns;
 }
 
-static void add_attributes(struct xpath_run *run, xmlNode *owner, uint32_t number)
+static void add_attributes(struct xpath_tree *tree, xmlNode *owner, uint32_t number)
 {
-    const struct xml_element *element = &run->xml->elements[number];
+    const struct xml_element *element = &tree->in.xml->elements[number];
     xmlAttr *last = NULL;
     for (uint32_t i = 0; i < element->attribute_count; i++) {
         struct xpath_node source = xpath_attribute_node(
-            run->xml, number, &run->xml->attributes[element->first_attribute + i]);
+            tree->in, number, &tree->in.xml->attributes[element->first_attribute + i]);
         if (xpath_declares_namespace(source.name)) {
-            add_namespace(run, owner, source);
+            add_namespace(tree, owner, source);
             continue;
         }
-        struct tree_node *made = new_node(run, XML_ATTRIBUTE_NODE, owner, source);
-        add_value(run, made);
-        remember(run->tree, made);
+        struct tree_node *made = new_node(tree, XML_ATTRIBUTE_NODE, owner, source);
+        add_value(tree, made);
+        remember(tree, made);
         made->attribute.prev = last;
         *(last ? &last->next : &owner->properties) = &made->attribute;
         last = &made->attribute;
     }
 }
 
-static xmlNode *add_child(struct xpath_run *run, xmlNode *parent, struct xpath_node source)
+static xmlNode *add_child(struct xpath_tree *tree, xmlNode *parent, struct xpath_node source)
 {
     static const xmlElementType types[] = {[XPATH_ELEMENT] = XML_ELEMENT_NODE,
                                            [XPATH_TEXT] = XML_TEXT_NODE,
                                            [XPATH_COMMENT] = XML_COMMENT_NODE,
                                            [XPATH_INSTRUCTION] = XML_PI_NODE};
-    struct tree_node *made = new_node(run, types[source.kind], parent, source);
+    struct tree_node *made = new_node(tree, types[source.kind], parent, source);
     link_child(&made->node);
-    remember(run->tree, made);
+    remember(tree, made);
     if (source.kind == XPATH_ELEMENT)
-        add_attributes(run, &made->node, source.element);
+        add_attributes(tree, &made->node, source.element);
     else
-        made->node.content = copy_text(run, xpath_node_text(run, &made->source));
+        made->node.content = copy_text(tree->run, xpath_node_text(tree->run, &made->source));
     return &made->node;
 }
 
@@ -118,22 +121,20 @@ static const struct xpath_node *source_of(const xmlNode *node)
     return &((const struct tree_node *)node)->source;
 }
 
-static void open_element(struct xpath_run *run, size_t depth, uint32_t number)
+static void open_element(struct xpath_tree *tree, size_t depth, uint32_t number)
 {
-    struct xpath_tree *tree = run->tree;
     ARRAY_RESERVE(tree->open, tree->open_capacity, depth + 1);
-    tree->open[depth] = xml_children_of(run->xml, number);
+    tree->open[depth] = xml_children_of(tree->in.xml, number);
 }
 
-static void build(struct xpath_run *run)
+static void build(struct xpath_tree *tree)
 {
-    struct xpath_tree *tree = run->tree;
-    tree->serial = run->serial;
+    tree->serial = tree->run->serial;
     tree->count = 0;
     tree->element_count = 0;
     tree->document = (xmlDoc){.type = XML_DOCUMENT_NODE, .doc = &tree->document};
-    xmlNode *parent = add_child(run, (xmlNode *)&tree->document, xpath_element_node(run->xml, 0));
-    open_element(run, 0, 0);
+    xmlNode *parent = add_child(tree, (xmlNode *)&tree->document, xpath_element_node(tree->in, 0));
+    open_element(tree, 0, 0);
     for (size_t depth = 1; depth;) {
         struct xml_node child;
         if (!xml_children_next(&tree->open[depth - 1], &child)) {
@@ -142,28 +143,28 @@ static void build(struct xpath_run *run)
             continue;
         }
         xmlNode *node =
-            add_child(run, parent, xpath_child_node(run->xml, source_of(parent)->element, &child));
+            add_child(tree, parent, xpath_child_node(tree->in, source_of(parent)->element, &child));
         if (child.kind == XML_NODE_ELEMENT) {
             parent = node;
-            open_element(run, depth++, child.element);
+            open_element(tree, depth++, child.element);
         }
     }
 }
 
-static xmlNode *new_token(struct xpath_run *run, struct xpath_node source)
+static xmlNode *new_token(struct xpath_tree *tree, struct xpath_node source)
 {
-    source.text = arena_copy(&run->kept, source.text);
-    struct tree_node *made = new_node(run, XML_ELEMENT_NODE, NULL, source);
-    add_value(run, made);
+    source.text = arena_copy(&tree->run->kept, source.text);
+    struct tree_node *made = new_node(tree, XML_ELEMENT_NODE, NULL, source);
+    add_value(tree, made);
     return &made->node;
 }
 
 /* A chain of nameless elements that hangs from the record without being among its children. */
-static xmlNode *new_absent(struct xpath_run *run, uint32_t levels)
+static xmlNode *new_absent(struct xpath_tree *tree, uint32_t levels)
 {
-    xmlNode *node = levels ? run->tree->document.children : NULL;
+    xmlNode *node = levels ? tree->document.children : NULL;
     for (uint32_t level = MIN(levels, 1); level <= levels; level++)
-        node = &new_node(run, XML_ELEMENT_NODE, node, xpath_absent_node(level))->node;
+        node = &new_node(tree, XML_ELEMENT_NODE, node, xpath_absent_node(level))->node;
     return node;
 }
 
@@ -173,19 +174,27 @@ static int by_place(const void *key, const void *item)
     return (place > other) - (place < other);
 }
 
+static struct xpath_tree *tree_of(struct xpath_run *run, uint8_t document)
+{
+    if (!run->trees[document])
+        run->trees[document] = xcalloc(1, sizeof *run->trees[document]);
+    struct xpath_tree *tree = run->trees[document];
+    tree->run = run;
+    tree->in = xpath_index_of(run, document);
+    if (tree->serial != run->serial)
+        build(tree);
+    return tree;
+}
+
 xmlNode *xpath_tree_node(struct xpath_run *run, const struct xpath_node *node)
 {
-    if (!run->tree)
-        run->tree = xcalloc(1, sizeof *run->tree);
-    struct xpath_tree *tree = run->tree;
-    if (tree->serial != run->serial)
-        build(run);
+    struct xpath_tree *tree = tree_of(run, node->document);
     if (node->kind == XPATH_DOCUMENT)
         return (xmlNode *)&tree->document;
     if (node->kind == XPATH_TOKEN)
-        return new_token(run, *node);
+        return new_token(tree, *node);
     if (node->kind == XPATH_ABSENT)
-        return new_absent(run, node->element);
+        return new_absent(tree, node->element);
     struct tree_node **found =
         bsearch(&node->place, tree->nodes, tree->count, sizeof *tree->nodes, by_place);
     assert(found);
@@ -200,7 +209,7 @@ static struct slice keep_text(struct xpath_run *run, const xmlChar *text)
 struct xpath_node xpath_tree_source(struct xpath_run *run, const xmlNode *node)
 {
     if (node->type == XML_DOCUMENT_NODE)
-        return xpath_document_node(run->xml);
+        return xpath_document_node(((const struct xpath_tree *)node)->in);
     if (node->type != XML_NAMESPACE_DECL)
         return *source_of(node);
     const xmlNs *ns = (const xmlNs *)node; /* a copy that its node-set owns */

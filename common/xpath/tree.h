@@ -1,4 +1,4 @@
-/* tree.h - the record as a libxml2 tree, built from the index when it is first asked for.
+/* tree.h - each document as a libxml2 tree, built from the index when it is first asked for.
  * Its nodes lie in the run's arena, so libxml2 may read them but must never change or free them.
  * Names in it are local names in no namespace, so that an unprefixed name test needs no help. */
 #pragma once

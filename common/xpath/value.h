@@ -18,13 +18,17 @@ enum xpath_node_kind {
     XPATH_ABSENT, /* stands in, as the context, for a node that is not there; never a result */
 };
 
+/* The documents that nodes can lie in. In document order, the last comes first. */
+enum xpath_document { IN_RECORD, IN_ANCESTORS, IN_ROOT, DOCUMENT_COUNT };
+
 struct xpath_node {
     enum xpath_node_kind kind;
     /* ELEMENT: its number in the index. ABSENT: how many levels above it the record's element is,
      * or 0 if it has no ancestors. Otherwise the number of the element that holds it. */
     uint32_t element;
-    uint32_t place; /* an offset in the record, which identifies it and gives document order */
-    bool decoded;   /* text is its string value already; read it with xpath_node_text */
+    uint32_t place;   /* an offset in its document, which identifies it and gives their order */
+    uint8_t document; /* an enum xpath_document */
+    bool decoded;     /* text is its string value already; read it with xpath_node_text */
     struct slice name, text;
 };
 

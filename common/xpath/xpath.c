@@ -15,10 +15,12 @@ struct xpath_engine {
     struct xpath_run run;
 };
 
-struct xpath_engine *xpath_engine_new(enum xpath_route route)
+struct xpath_engine *xpath_engine_new(enum xpath_route route, const char *bindings)
 {
     struct xpath_engine *engine = xcalloc(1, sizeof *engine);
     xpath_plan_init(&engine->plan);
+    if (bindings)
+        engine->plan.bindings = arena_copy(&engine->plan.arena, slice_of(bindings)).data;
     engine->plan.libxml2_only = route == XPATH_ONLY_LIBXML2;
     return engine;
 }
@@ -29,7 +31,8 @@ void xpath_engine_free(struct xpath_engine *engine)
         return;
     struct xpath_run *run = &engine->run;
     ucasemap_close(run->case_map);
-    xpath_tree_free(run->tree);
+    for (size_t i = 0; i < DOCUMENT_COUNT; i++)
+        xpath_tree_free(run->trees[i]);
     buf_free(&run->text);
     arena_free(&run->kept);
     arena_free(&run->scratch);
@@ -46,8 +49,8 @@ const struct xpath *xpath_compile(struct xpath_engine *engine, struct slice text
                                   const struct xpath *each, struct error *err)
 {
     struct xpath_plan *plan = &engine->plan;
-    struct xpath_expr *expr =
-        xpath_parse(arena_copy(&plan->arena, text), each && each->expr->tokens, &plan->arena, err);
+    struct xpath_expr *expr = xpath_parse(arena_copy(&plan->arena, text), plan->bindings,
+                                          each && each->expr->tokens, &plan->arena, err);
     if (!expr)
         return NULL;
     const struct xpath_reach *reach = each ? each->reach : &plan->record;
@@ -101,7 +104,8 @@ struct xpath_value xpath_evaluate(struct xpath_run *run, const struct xpath *xpa
 size_t xpath_first_text(struct xpath_run *run, const struct xpath *xpath,
                         const struct xpath_focus *focus, struct slice *out)
 {
-    if (LIKELY(xpath->plain && focus->node->kind == XPATH_ELEMENT))
+    if (LIKELY(xpath->plain && focus->node->kind == XPATH_ELEMENT &&
+               focus->node->document == IN_RECORD))
         return xpath_plain_first(run, xpath->expr, focus->node->element, out);
     struct xpath_nodes nodes = xpath_match(run, xpath->expr, focus).nodes;
     if (nodes.count)

@@ -20,7 +20,8 @@ struct xpath {
     bool plain;
 };
 
-struct xpath_engine *xpath_engine_new(enum xpath_route route);
+/* Copies bindings, a checked list (common/xml/namespaces.h) or NULL. */
+struct xpath_engine *xpath_engine_new(enum xpath_route route, const char *bindings);
 void xpath_engine_free(struct xpath_engine *engine); /* accepts NULL */
 /* What the expressions compiled so far read of a record. Lasts as long as the engine. */
 const struct record_needs *xpath_engine_needs(const struct xpath_engine *engine);

@@ -6,7 +6,8 @@
 bool evaluation_open(struct evaluation *e, enum xpath_route route, const char *each,
                      const char *text)
 {
-    *e = (struct evaluation){.engine = xpath_engine_new(route), .parser = xml_parser_new(2000)};
+    *e = (struct evaluation){.engine = xpath_engine_new(route, "bound=urn:bound"),
+                             .parser = xml_parser_new(2000)};
     if (each) {
         e->each = xpath_compile(e->engine, slice_of(each), NULL, &e->err);
         if (!e->each)
@@ -20,7 +21,7 @@ struct xpath_run *evaluation_begin(struct evaluation *e, const char *xml)
 {
     const struct xml_filter *filter = xpath_engine_needs(e->engine)->filter;
     e->record = (struct record){slice_of(xml), SLICE("key"), SLICE("caf\xE9.xml"), 5000000000,
-                                xml_parser_parse(e->parser, slice_of(xml), filter, &e->err)};
+                                .xml = xml_parser_parse(e->parser, slice_of(xml), filter, &e->err)};
     if (!e->record.xml)
         fail_msg("%s: %s", xml, e->err.text);
     return xpath_begin(e->engine, &e->record, &e->err);
@@ -57,7 +58,7 @@ static void spell(struct xpath_run *run, const struct xpath *xpath, const struct
 void evaluation_spell(struct evaluation *e, const char *xml, bool with_places, struct buf *out)
 {
     struct xpath_run *run = evaluation_begin(e, xml);
-    struct xpath_node element = xpath_element_node(run->xml, 0);
+    struct xpath_node element = xpath_record_node(run);
     struct xpath_nodes rows = {&element, 1};
     if (e->each)
         rows = xpath_evaluate(run, e->each, &(struct xpath_focus){&element, 1, 1}).nodes;
@@ -78,7 +79,7 @@ void evaluation_spell(struct evaluation *e, const char *xml, bool with_places, s
 
 bool evaluation_built_no_tree(struct evaluation *e)
 {
-    return !xpath_begin(e->engine, &e->record, &e->err)->tree;
+    return !xpath_begin(e->engine, &e->record, &e->err)->trees[IN_RECORD];
 }
 
 void evaluation_close(struct evaluation *e)

@@ -61,7 +61,7 @@ static void other_axes_go_to_libxml2(void **state)
     CHECK(order, NULL, false, {"c/following-sibling::*[1]/@k", "[y]"},
           {"div/preceding-sibling::a[1]/b", "[4]"}, {"//b[.=3]/ancestor::*/@*", "[7|y]"},
           {"count(c/preceding::*)", "2"}, {"c/following::b", "[3|4]"},
-          {"translate(a, '12', 'é')", "é"}, {"id('7')", "[]"});
+          {"translate(a[1]/following::b, '32', 'é')", "é"}, {"id('7')", "[]"});
 }
 
 static void comparisons_hold_for_any_node(void **state)
@@ -149,7 +149,9 @@ static void each_sets_the_context(void **state)
     CHECK(order, ".//b", true, {"../@k", "[x];[];[y]"}, {"/r/@id", "[7];[7];[7]"},
           {"concat(position(), '/', last())", "1/3;2/3;3/3"}, {"count(../../*)", "4;2;4"});
     CHECK(order, "tokenize('b a', ' ')", true, {"upper-case(.)", "B;A"}, {"/r/c", "[9];[9]"});
-    CHECK(order, "a/@k", false, {"translate(., 'x', 'z')", "z;y"}, {"ancestor::r/c", "[9];[9]"});
+    CHECK(order, "a/@k", true, {"translate(., 'x', 'z')", "z;y"},
+          {"translate('aéb--é', 'é-aé', 'ßx')", "ßbxxß;ßbxxß"});
+    CHECK(order, "a/@k", false, {"ancestor::r/c", "[9];[9]"});
 }
 
 static void what_rows_share_is_found_once(void **state)
@@ -160,7 +162,7 @@ static void what_rows_share_is_found_once(void **state)
         struct evaluation e;
         assert_true(evaluation_open(&e, XPATH_PREFER_MATCHER, "a", shared[i]));
         struct xpath_run *run = evaluation_begin(&e, order);
-        struct xpath_node element = xpath_element_node(run->xml, 0);
+        struct xpath_node element = xpath_record_node(run);
         struct xpath_focus focus = {&element, 1, 1};
         struct xpath_node *rows = xpath_evaluate(run, e.each, &focus).nodes.items;
         struct xpath_focus first = {&rows[0], 1, 2}, second = {&rows[1], 2, 2};
