@@ -134,7 +134,7 @@ static int produce(struct run *run, struct error *err)
 /* Maps that print their rows leave nothing behind, so there a signal may simply end the process. */
 static int produce_tidily(struct run *run, struct error *err)
 {
-    if (run->job->output_kind == OUTPUT_STDOUT && !run->job->reduce_stages)
+    if (run->job->output_kind == OUTPUT_STDOUT && !run->job->reduce_stages && !run->job->skips_bad)
         return produce(run, err);
     if (signals_hold(&run->signals, err) < 0)
         return -1;

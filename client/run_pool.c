@@ -149,6 +149,7 @@ static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch
     Pb__Task task = PB__TASK__INIT;
     struct id_text name = attempt_id_text(launch->attempt);
     worker->host.attempt = name.text;
+    worker->host.staging = plan->staging;
     local_shuffle_equip(&worker->host, worker->pool->setup.scratch);
     task.map = launch->map;
     if (!worker->host.rows)

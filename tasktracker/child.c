@@ -179,6 +179,7 @@ static Pb__TaskReport *attempt(struct child *child, const Pb__ToChild *order)
     child->next_progress = 0;
     child->maps = order->task->map != NULL;
     child->host.attempt = order->attempt;
+    child->host.staging = child->first->plan->staging;
     child->host.run_path = order->run_path;
     struct error why;
     if (prepare(child, order, &why) < 0 || check_paths(child->first->plan, order->task, &why) < 0)

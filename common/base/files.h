@@ -10,6 +10,8 @@
 MUST_CHECK int files_write_all(int fd, struct slice bytes, const char *path, struct error *err);
 /* Appends the whole file to out. */
 MUST_CHECK int files_read_all(const char *path, struct buf *out, struct error *err);
+/* Writes the whole file to fd, which `name` names in an error. */
+MUST_CHECK int files_copy_to(const char *path, int fd, const char *name, struct error *err);
 /* Makes path and its missing parents. */
 MUST_CHECK int files_make_dirs(const char *path, mode_t mode, struct error *err);
 /* Removes a file or a tree, following no link. A missing path is no error. */

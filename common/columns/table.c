@@ -98,3 +98,24 @@ int table_map(struct table *table, const struct record *record, struct row_sink 
         return passes;
     return table->each.xpath ? put_each(table, run, &focus, out) : put_row(table, run, &focus, out);
 }
+
+static int drop_row(struct row_sink *sink, const struct value *row, struct error *err)
+{
+    (void)sink, (void)row, (void)err;
+    return 0;
+}
+
+int table_try(struct table *table, const struct record *record, struct error *err)
+{
+    if (!table->each.xpath)
+        return 0;
+    struct table trial = *table;
+    trial.rows = 1; /* so it seeks no advice */
+    if (table->sources) {
+        trial.sources = xcalloc(table->count, sizeof *trial.sources);
+        memcpy(trial.sources, table->sources, table->count * sizeof *trial.sources);
+    }
+    int rc = table_map(&trial, record, &(struct row_sink){drop_row}, err);
+    free(trial.sources);
+    return rc;
+}

@@ -29,6 +29,9 @@ const struct record_needs *table_needs(const struct table *table);
  * With --each, some of the record's rows may have been put by then. */
 MUST_CHECK int table_map(struct table *table, const struct record *record, struct row_sink *out,
                          struct error *err);
+/* Fails if table_map would fail behind some of the record's rows, so that a record which is skipped
+ * gives none. Notices nothing. */
+MUST_CHECK int table_try(struct table *table, const struct record *record, struct error *err);
 /* Adds to tally what table_map has noticed since the last call, and forgets it. */
 void table_take_notes(struct table *table, struct tally *tally);
 /* Words the warnings that a whole job's tally calls for. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/files.h"
+#include "common/job/bad_file.h"
 #include "common/job/output_file.h"
 #include "common/schema/schema.h"
 
@@ -102,6 +103,8 @@ static int gather_parts(const struct job *job, const Pb__Plan *plan,
     bool counts = job->counts;
     size_t count = counts ? 1 : manifest->count;
     int rc = files_make_dirs(dir, 0777, err);
+    if (rc == 0)
+        rc = bad_file_add_to(job, plan, manifest->tally, dir, err);
     for (size_t i = 0; rc == 0 && i < count; i++) {
         char *part = part_path(job, dir, i, count);
         rc = counts ? staging_write_count(job, part, manifest->rows, err)

@@ -66,15 +66,11 @@ static int make_absolute(struct conf *conf, const char *path, struct error *err)
         error_set(err, ERR_USAGE, "cannot write to the URL \"%s\"", path);
         return error_hint(err, "Give the output a path on a local or mounted disk.");
     }
-    if (path[0] == '/')
-        return 0;
-    char *here = getcwd(NULL, 0);
-    if (!here)
-        return error_errno(err, "could not find the working directory");
-    char *absolute = xasprintf("%s/%s", here[1] ? here : "", path);
+    char *absolute = path_absolute(path, err);
+    if (!absolute)
+        return -1;
     conf_set(conf, OUTPUT_PROPERTY, absolute);
     free(absolute);
-    free(here);
     return 0;
 }
 

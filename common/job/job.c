@@ -1,5 +1,6 @@
 #include "common/job/job.h"
 
+#include "common/job/bad_file.h"
 #include "common/job/destination.h"
 #include "common/job/stages.h"
 #include "common/records/options.h"
@@ -63,8 +64,8 @@ struct job *job_new(struct conf *conf, struct error *err)
     struct job *job = xcalloc(1, sizeof *job);
     job->conf = conf;
     if (destination_choose(job, err) == 0 && read_flags(job, err) == 0 &&
-        stages_choose(job, err) == 0 && input_options_ship_dtd(conf, err) == 0 &&
-        try_stages(job, err) == 0)
+        bad_file_choose(job, err) == 0 && stages_choose(job, err) == 0 &&
+        input_options_ship_dtd(conf, err) == 0 && try_stages(job, err) == 0)
         return job;
     job_free(job);
     return NULL;
@@ -77,6 +78,7 @@ void job_free(struct job *job)
     conf_free(job->conf);
     query_free(job->query);
     free(job->output_path);
+    free(job->bad_path);
     for (size_t i = 0; i < job->column_count; i++)
         free((char *)job->columns[i].name);
     free(job->columns);

@@ -27,7 +27,9 @@ struct job {
     const struct compression *compression; /* of the output; NULL for none */
     enum output_kind output_kind;
     bool overwrite, strict;
-    char *output_path;         /* absolute, and behind any link; NULL for standard output */
+    char *output_path; /* absolute, and behind any link; NULL for standard output */
+    bool skips_bad;
+    char *bad_path;            /* like output_path, for skipped records; NULL for standard error */
     struct buf header, footer; /* of each output file */
     struct column *columns;    /* of the output; none if user code or --count writes it */
     size_t column_count;

@@ -5,7 +5,7 @@
 #include "common/job/job.h"
 
 /* Refuses output that exists (without --overwrite) or overlaps an input, then makes the staging
- * directory and sets plan->staging. Does nothing for standard output. */
+ * directory and sets plan->staging. Standard output has one only for bad records. */
 MUST_CHECK int output_prepare(const struct job *job, Pb__Plan *plan, struct error *err);
 /* Removes the staging directory, if there is one, and all in it. */
 MUST_CHECK int output_abandon(const Pb__Plan *plan, struct error *err);
@@ -34,9 +34,10 @@ struct output_manifest {
     char *const *attempts; /* a name for each task; NULL where a task was empty without running */
     size_t count;          /* 0 if the output was written through output_open_whole */
     int64_t rows;          /* what --count writes */
+    const struct tally *tally; /* the job's; needed only if it skips bad records */
 };
 
 /* Makes the output appear, then removes the staging directory. After a crash at any point, the
- * same call completes it. For standard output it only prints the number that --count asks for. */
+ * same call completes it. For standard output it writes only --count's number and bad records. */
 MUST_CHECK int output_publish(const struct job *job, const Pb__Plan *plan,
                               const struct output_manifest *manifest, struct error *err);

@@ -9,6 +9,20 @@
 
 enum { MAX_LINKS = 40 };
 
+char *path_absolute(const char *path, struct error *err)
+{
+    if (path[0] == '/')
+        return xstrdup(path);
+    char *here = getcwd(NULL, 0);
+    if (!here) {
+        error_errno(err, "could not find the working directory");
+        return NULL;
+    }
+    char *absolute = xasprintf("%s/%s", here[1] ? here : "", path);
+    free(here);
+    return absolute;
+}
+
 const char *path_name(const char *path)
 {
     return strrchr(path, '/') + 1;

@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+#include "common/base/error.h"
+
+char *path_absolute(const char *path, struct error *err);
 /* These two take absolute paths. */
 char *path_parent(const char *path);
 const char *path_name(const char *path);

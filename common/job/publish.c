@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/files.h"
+#include "common/job/bad_file.h"
 #include "common/job/destination.h"
 #include "common/job/paths.h"
 
@@ -116,14 +117,25 @@ static int publish(const struct publication *p, const struct output_manifest *ma
         return check_published(p, err);
     if (!seal && (staging_assemble(p->job, p->plan, manifest, err) < 0 || write_seal(p, err) < 0))
         return -1;
+    if (bad_file_publish(p->job, p->plan, manifest->tally, err) < 0)
+        return -1;
     return install_once(p, err) < 0 ? -1 : files_sync(p->parent, err);
+}
+
+static int finish_standard_output(const struct job *job, const Pb__Plan *plan,
+                                  const struct output_manifest *manifest, struct error *err)
+{
+    if ((job->counts && staging_write_count(job, NULL, manifest->rows, err) < 0) ||
+        (plan->staging && bad_file_publish(job, plan, manifest->tally, err) < 0))
+        return -1;
+    return output_abandon(plan, err);
 }
 
 int output_publish(const struct job *job, const Pb__Plan *plan,
                    const struct output_manifest *manifest, struct error *err)
 {
     if (job->output_kind == OUTPUT_STDOUT)
-        return job->counts ? staging_write_count(job, NULL, manifest->rows, err) : 0;
+        return finish_standard_output(job, plan, manifest, err);
     struct publication p = {job,
                             plan,
                             .result = staging_path(plan, STAGING_RESULT),

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/files.h"
+#include "common/job/bad_file.h"
 #include "common/job/destination.h"
 #include "common/job/output_file.h"
 #include "common/job/paths.h"
@@ -74,10 +75,27 @@ static int make_parent(const struct job *job, const Pb__Plan *plan, const char *
     return destination_check(job, plan, err) < 0 ? -1 : files_make_dirs(parent, 0777, err);
 }
 
+static int make_temporary_staging(Pb__Plan *plan, struct error *err)
+{
+    char *parent = path_absolute(files_temp_dir(), err);
+    if (!parent)
+        return -1;
+    char *path = xasprintf("%s/tagmill-XXXXXX", parent);
+    plan->staging = mkdtemp(path);
+    if (!plan->staging) {
+        error_errno(err, "could not write in \"%s\"", parent);
+        free(path);
+    }
+    free(parent);
+    return plan->staging ? 0 : -1;
+}
+
 int output_prepare(const struct job *job, Pb__Plan *plan, struct error *err)
 {
+    if (bad_file_check(job, plan, err) < 0)
+        return -1;
     if (job->output_kind == OUTPUT_STDOUT)
-        return 0;
+        return job->skips_bad ? make_temporary_staging(plan, err) : 0;
     char *parent = path_parent(job->output_path);
     int rc = make_parent(job, plan, parent, err) < 0 || destination_check(job, plan, err) < 0
                  ? -1
@@ -107,7 +125,7 @@ int output_abandon(const Pb__Plan *plan, struct error *err)
 struct output_file *output_open_whole(const struct job *job, const Pb__Plan *plan,
                                       struct error *err)
 {
-    char *path = plan->staging ? staging_path(plan, STAGING_RESULT) : NULL;
+    char *path = job->output_kind == OUTPUT_STDOUT ? NULL : staging_path(plan, STAGING_RESULT);
     struct output_file *file = output_open_framed(job, path, err);
     free(path);
     return file;

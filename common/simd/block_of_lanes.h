@@ -2,6 +2,7 @@
 #pragma once
 
 #define BLOCK_CAN_PACK 0
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): i is a name to declare */
 #define EACH_LANE(i) _Pragma("GCC unroll 4") for (int i = 0; i < BLOCK_SIZE / LANE_SIZE; i++)
 
 typedef struct {

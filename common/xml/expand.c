@@ -1,5 +1,6 @@
 #include "common/xml/expand.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "common/xml/reference.h"
@@ -81,6 +82,7 @@ static int expand_markup(struct expansion *x, const char **p, const char *end)
     for (const char *q = at; is_tag && q < close; q++) {
         if (*q == '"' || *q == '\'') {
             const char *quote = memchr(q + 1, *q, (size_t)(close - q - 1));
+            assert(quote); /* the tag has an end */
             buf_add(x->out, slice_between(at, q + 1));
             if (expand_text(x, slice_between(q + 1, quote), true) < 0)
                 return -1;

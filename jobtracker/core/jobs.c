@@ -163,6 +163,7 @@ const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id 
             names[i] = xstrdup(attempt_id_text(attempt_id_of(winner)).text);
     }
     int64_t rows = tally_get(&job->tally, COUNTER_MAP_OUTPUT_RECORDS);
-    job->manifest = (struct output_manifest){.attempts = names, .count = count, .rows = rows};
+    job->manifest = (struct output_manifest){
+        .tally = &job->tally, .attempts = names, .count = count, .rows = rows};
     return &job->manifest;
 }

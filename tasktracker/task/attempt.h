@@ -1,6 +1,7 @@
 /* attempt.h - the state of one attempt, which the runner shares with its parts. */
 #pragma once
 
+#include "common/job/bad_file.h"
 #include "common/records/reader.h"
 #include "tasktracker/task/code.h"
 
@@ -15,7 +16,7 @@ struct attempt {
     bool output_failed; /* so the error is no record's fault */
 
     /* Of a map. */
-    struct sink *bad; /* takes the lines that stand for skipped records */
+    struct bad_lines bad;
     struct split_result result;
     bool reached_limit;
 

@@ -10,6 +10,7 @@
 struct mapper {
     struct record_sink records;
     struct row_sink rows;
+    const struct job *job;
     struct table *table;
     struct code *code;
     struct reader *reader;
@@ -38,12 +39,14 @@ static int put_record(struct record_sink *sink, const struct record *record, str
 {
     struct mapper *mapper = MAPPER_OF(sink, records);
     mapper->record = record;
+    if (UNLIKELY(mapper->job->skips_bad) && table_try(mapper->table, record, err) < 0)
+        return -1;
     return table_map(mapper->table, record, &mapper->rows, err);
 }
 
 static int keep_bad(struct record_sink *sink, struct slice line, struct error *err)
 {
-    sink->failed = sink_write(MAPPER_OF(sink, records)->attempt->bad, line, err) < 0;
+    sink->failed = sink_write(&MAPPER_OF(sink, records)->attempt->bad.sink, line, err) < 0;
     return sink->failed ? -1 : 0;
 }
 
@@ -67,6 +70,7 @@ struct mapper *mapper_new(const struct job *job, struct table *table, struct cod
     *mapper = (struct mapper){
         .records = {.put = put_record, .keep_bad = keep_bad, .progress = report_progress},
         .rows = {put_row},
+        .job = job,
         .table = table,
         .code = code,
         .reader = reader};
@@ -102,6 +106,7 @@ int mapper_run(struct mapper *mapper, struct attempt *attempt, struct error *err
 {
     const Pb__MapTask *task = attempt->task->map;
     mapper->attempt = attempt;
+    bad_lines_init(&attempt->bad, mapper->job, attempt->host->staging, attempt->host->attempt);
     mapper->row_limit = task->has_row_limit ? task->row_limit : UINT64_MAX;
     mapper->records.failed = false;
     attempt->reached_limit = mapper->row_limit == 0;
@@ -110,5 +115,8 @@ int mapper_run(struct mapper *mapper, struct attempt *attempt, struct error *err
                                                   &attempt->tally, &attempt->result, err);
     table_take_notes(mapper->table, &attempt->tally);
     count(attempt);
-    return attempt->reached_limit ? 0 : rc;
+    if (rc == 0 || attempt->reached_limit)
+        rc = bad_lines_finish(&attempt->bad, &attempt->tally, err);
+    bad_lines_free(&attempt->bad);
+    return rc;
 }

@@ -23,6 +23,7 @@ struct task_host {
      * input, and often during other long work. Returning false cancels the attempt. */
     bool (*progress)(struct task_host *host, const struct task_progress *progress);
     const char *attempt; /* its name */
+    const char *staging; /* the plan's */
 
     /* For a job with reduces. */
     struct scratch *scratch;

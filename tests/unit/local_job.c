@@ -129,7 +129,7 @@ struct local_result local_job_run(const char *path, const char *const *propertie
     sched_tracker_join(d.sched, "here", slots);
     drive(&d, rng);
 
-    for (size_t i = 0; i < d.attempts.count; i++)
+    for (size_t i = 0; d.outputs && i < d.attempts.count; i++)
         buf_free(&d.outputs[i]);
     free(d.outputs);
     names_free(&d.attempts);

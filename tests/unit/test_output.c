@@ -60,7 +60,7 @@ struct fixture {
     Pb__Plan plan;
 };
 
-static const struct output_manifest manifest = {(char *[]){"a", NULL, "b"}, 3, 7};
+static const struct output_manifest manifest = {(char *[]){"a", NULL, "b"}, .count = 3, .rows = 7};
 
 static void write_attempt(struct fixture *f, const char *name, const char *rows)
 {
@@ -204,7 +204,7 @@ static void part_names_widen_together(void **state)
     struct fixture f;
     begin(&f, "out", false);
     /* The second winner is missing, which stops this after one part of the 100,001. */
-    struct output_manifest wide = {(char *[]){"a", "missing"}, 100001, 0};
+    struct output_manifest wide = {(char *[]){"a", "missing"}, .count = 100001};
     assert_int_equal(output_publish(&f.job, &f.plan, &wide, &err), -1);
     char *part = xasprintf("%s/_draft/part-000000.csv", f.plan.staging);
     assert_int_equal(access(part, F_OK), 0);
