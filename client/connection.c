@@ -152,6 +152,18 @@ const Pb__ToClient *connection_answer(struct connection *connection, struct erro
     return NULL;
 }
 
+const Pb__ToClient *connection_call(struct connection *connection, const Pb__ToJobTracker *request,
+                                    Pb__ToClient__BodyCase expected, struct error *err)
+{
+    connection_ask(connection, request);
+    const Pb__ToClient *answer = connection_answer(connection, err);
+    connection->request = NULL;
+    if (!answer || answer->body_case == expected)
+        return answer;
+    error_set(err, ERR_SYSTEM, "the JobTracker's answer does not fit the question");
+    return NULL;
+}
+
 const Pb__JobView *answer_job(const Pb__ToClient *answer, struct error *err)
 {
     if (!answer)

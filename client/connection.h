@@ -17,6 +17,9 @@ void connection_ask(struct connection *connection, const Pb__ToJobTracker *reque
 /* The next answer, valid until the next call; the latest, if several have come. NULL if the
  * JobTracker stays away. */
 const Pb__ToClient *connection_answer(struct connection *connection, struct error *err);
+/* Asks, and waits for the answer, which must be of that kind. */
+const Pb__ToClient *connection_call(struct connection *connection, const Pb__ToJobTracker *request,
+                                    Pb__ToClient__BodyCase expected, struct error *err);
 
 /* The job in an answer. Any other answer, or NULL, gives NULL; err says why. */
 const Pb__JobView *answer_job(const Pb__ToClient *answer, struct error *err);

@@ -2,21 +2,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/command.h"
 #include "client/follow.h"
 #include "client/job_print.h"
+#include "client/job_request.h"
 #include "client/submission.h"
-
-enum { EXIT_HADOOP_FAILURE = 255 };
-
-struct request {
-    const struct invocation *call;
-    char **arguments;
-    size_t argument_count;
-    struct conf *conf; /* this and the connection are set unless the action needs nothing */
-    struct connection *connection;
-    const Pb__JobView *view; /* set if it needs the job; valid until the next answer */
-};
+#include "jobtracker/core/sched.h"
 
 static int submit_file(struct request *request, struct error *err)
 {
@@ -79,13 +69,10 @@ static int wait_for_job(struct request *request, struct error *err)
 static const Pb__JobTrackerView *overview(struct request *request, uint32_t finished_limit,
                                           struct error *err)
 {
-    connection_ask(request->connection, TO_JOBTRACKER(OVERVIEW, .overview = finished_limit));
-    const Pb__ToClient *answer = connection_answer(request->connection, err);
-    if (answer && answer->body_case == PB__TO_CLIENT__BODY_OVERVIEW)
-        return answer->overview;
-    if (answer)
-        error_set(err, ERR_SYSTEM, "the JobTracker's answer does not fit the question");
-    return NULL;
+    const Pb__ToClient *answer =
+        connection_call(request->connection, TO_JOBTRACKER(OVERVIEW, .overview = finished_limit),
+                        PB__TO_CLIENT__BODY_OVERVIEW, err);
+    return answer ? answer->overview : NULL;
 }
 
 static int list_jobs(struct request *request, struct error *err)
@@ -107,6 +94,35 @@ static int list_trackers(struct request *request, struct error *err)
     return view ? 0 : -1;
 }
 
+static int set_priority(struct request *request, struct error *err)
+{
+    Pb__SetPriority order = PB__SET_PRIORITY__INIT;
+    order.job = request->arguments[0];
+    if (sched_priority_parse(request->arguments[1], &order.priority, err) < 0)
+        return -1;
+    const Pb__ToClient *answer =
+        connection_call(request->connection, TO_JOBTRACKER(SET_PRIORITY, .set_priority = &order),
+                        PB__TO_CLIENT__BODY_DONE, err);
+    if (!answer)
+        return -1;
+    if (!answer->done)
+        return error_set(err, ERR_USAGE, "%s has ended, so its priority stays", order.job);
+    puts("Changed job priority.");
+    return 0;
+}
+
+static int drain_tracker(struct request *request, struct error *err)
+{
+    char *name = request->arguments[0];
+    const Pb__ToClient *answer =
+        connection_call(request->connection, TO_JOBTRACKER(DRAIN_TRACKER, .drain_tracker = name),
+                        PB__TO_CLIENT__BODY_DONE, err);
+    if (!answer)
+        return -1;
+    printf("%s %s\n", answer->done ? "Draining" : "Could not find tracker", name);
+    return answer->done ? 0 : EXIT_HADOOP_FAILURE;
+}
+
 enum needs { NEEDS_NOTHING, NEEDS_CONNECTION, NEEDS_JOB };
 
 static const struct action {
@@ -122,6 +138,13 @@ static const struct action {
     {"-wait", "ID", 1, 1, NEEDS_JOB, wait_for_job},
     {"-list", "[all]", 0, 1, NEEDS_CONNECTION, list_jobs},
     {"-list-active-trackers", "", 0, 0, NEEDS_CONNECTION, list_trackers},
+    {"-list-attempt-ids", "ID map|reduce running|completed", 3, 3, NEEDS_JOB, job_list_attempts},
+    {"-events", "ID FROM COUNT", 3, 3, NEEDS_JOB, job_show_events},
+    {"-history", "[all] OUTPUT|ID", 1, 2, NEEDS_CONNECTION, job_show_history},
+    {"-set-priority", "ID PRIORITY", 2, 2, NEEDS_JOB, set_priority},
+    {"-kill-task", "ATTEMPT", 1, 1, NEEDS_CONNECTION, job_kill_attempt},
+    {"-fail-task", "ATTEMPT", 1, 1, NEEDS_CONNECTION, job_fail_attempt},
+    {"-drain-tracker", "NAME", 1, 1, NEEDS_CONNECTION, drain_tracker},
 };
 
 static const struct action *find_action(const struct invocation *call, struct error *err)
@@ -141,12 +164,13 @@ static const struct action *find_action(const struct invocation *call, struct er
     return NULL;
 }
 
-static int fetch_job(struct request *request, struct error *err)
+int request_job(struct request *request, const Pb__ToJobTracker *question, const char *name,
+                struct error *err)
 {
-    connection_ask(request->connection, TO_JOBTRACKER(SHOW_JOB, .show_job = request->arguments[0]));
+    connection_ask(request->connection, question);
     const Pb__ToClient *answer = connection_answer(request->connection, err);
     if (answer && answer->body_case == PB__TO_CLIENT__BODY_UNKNOWN_JOB) {
-        printf("Could not find job %s\n", request->arguments[0]);
+        printf("Could not find job %s\n", name);
         return EXIT_HADOOP_FAILURE;
     }
     request->view = answer_job(answer, err);
@@ -161,7 +185,10 @@ static int perform(const struct action *action, struct request *request, struct 
         if (!request->connection)
             return -1;
     }
-    int status = action->needs == NEEDS_JOB ? fetch_job(request, err) : 0;
+    if (action->needs != NEEDS_JOB)
+        return action->run(request, err);
+    char *id = request->arguments[0];
+    int status = request_job(request, TO_JOBTRACKER(SHOW_JOB, .show_job = id), id, err);
     return status ? status : action->run(request, err);
 }
 
@@ -187,13 +214,23 @@ const struct command command_job = {
     .name = "job",
     .summary = "submit, watch, list or kill jobs, as `hadoop job` does",
     .usage = "ACTION",
-    .details = "  -submit FILE            submit the job in a configuration file, and do not wait\n"
-               "  -status ID              its progress, failure and counters\n"
-               "  -counter ID GROUP NAME  the value of one counter\n"
-               "  -kill ID                end it, and remove what it has written\n"
-               "  -wait ID                wait for it, and exit as submit does\n"
-               "  -list [all]             the jobs that are not finished, or all\n"
-               "  -list-active-trackers   the TaskTrackers that have joined\n",
+    .details =
+        "  -submit FILE            submit the job in a configuration file, and do not wait\n"
+        "  -status ID              its progress, failure and counters\n"
+        "  -counter ID GROUP NAME  the value of one counter\n"
+        "  -kill ID                end it, and remove what it has written\n"
+        "  -wait ID                wait for it, and exit as submit does\n"
+        "  -list [all]             the jobs that are not finished, or all\n"
+        "  -list-active-trackers   the TaskTrackers that have joined\n"
+        "  -list-blacklisted-trackers\n"
+        "                          those that get no tasks, since they keep failing\n"
+        "  -list-attempt-ids ID map|reduce running|completed\n"
+        "  -events ID FROM COUNT   attempts in the order in which they ended, with their logs\n"
+        "  -history [all] OUTPUT   a report on the latest job with that output, or that id\n"
+        "  -set-priority ID P      VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW\n"
+        "  -kill-task ATTEMPT      end an attempt; its task runs again\n"
+        "  -fail-task ATTEMPT      the same, but it counts as a failure\n"
+        "  -drain-tracker NAME     have a TaskTracker finish its work and exit\n",
     .syntax = SYNTAX_WORDS,
     .run = job_main,
 };

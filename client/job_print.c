@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "client/follow.h"
+#include "common/base/units.h"
+#include "common/job/ids.h"
 
 /* Users' text must neither break a row nor steer the terminal. */
 static void print_text(const char *text)
@@ -54,13 +57,23 @@ void job_print_status(const Pb__JobView *view)
     print_counters(view);
 }
 
+/* Without the prefix that ends at the first underscore. */
+static const char *enum_name(const ProtobufCEnumDescriptor *type, int number)
+{
+    const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(type, number);
+    return value ? strchr(value->name, '_') + 1 : "UNKNOWN";
+}
+
+const char *attempt_state_name(Pb__AttemptState state)
+{
+    return enum_name(&pb__attempt_state__descriptor, (int)state);
+}
+
 static void print_row(const Pb__JobStatus *job)
 {
-    const ProtobufCEnumValue *priority =
-        protobuf_c_enum_descriptor_get_value(&pb__priority__descriptor, (int)job->priority);
     printf("%s\t%d\t%" PRIu64 "\t", job->id, (int)job->state, job->submit_time);
     print_text(job->user);
-    printf("\t%s\tNA\n", priority ? priority->name + strlen("PRIORITY_") : "UNKNOWN");
+    printf("\t%s\tNA\n", enum_name(&pb__priority__descriptor, (int)job->priority));
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -93,4 +106,83 @@ void job_print_list(const Pb__JobTrackerView *view, bool all)
     for (size_t i = 0; i < count; i++)
         print_row(jobs[i]);
     free(jobs);
+}
+
+static void print_field(const char *label, const char *text)
+{
+    printf("%s: ", label);
+    print_text(text);
+    putchar('\n');
+}
+
+static void print_time(const char *label, uint64_t ms)
+{
+    char text[32];
+    struct tm local = {0};
+    localtime_r(&(time_t){(time_t)(ms / 1000)}, &local);
+    strftime(text, sizeof text, "%F %T", &local);
+    print_field(label, text);
+}
+
+static uint64_t run_time(const Pb__AttemptStatus *attempt)
+{
+    return attempt->finish_time - MIN(attempt->start_time, attempt->finish_time);
+}
+
+static void print_summary(const char *label, enum task_kind kind, const Pb__AttemptList *ended)
+{
+    size_t counts[PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE + 1] = {0}, total = 0;
+    uint64_t sum = 0, longest = 0;
+    for (size_t i = 0; i < ended->n_attempts; i++) {
+        const Pb__AttemptStatus *attempt = ended->attempts[i]->status;
+        struct attempt_id id;
+        if (!attempt_id_parse(attempt->id, &id) || id.task.kind != kind ||
+            (size_t)attempt->state >= ARRAY_LEN(counts))
+            continue;
+        counts[attempt->state]++;
+        total++;
+        sum += run_time(attempt);
+        longest = MAX(longest, run_time(attempt));
+    }
+    printf("%s\t%zu\t%zu\t%zu\t%zu\t%zu\t%s\t%s\n", label, total,
+           counts[PB__ATTEMPT_STATE__ATTEMPT_SUCCEEDED], counts[PB__ATTEMPT_STATE__ATTEMPT_FAILED],
+           counts[PB__ATTEMPT_STATE__ATTEMPT_KILLED], counts[PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE],
+           units_duration(sum / MAX(total, 1)).text, units_duration(longest).text);
+}
+
+static void print_attempts(const Pb__AttemptList *ended, bool all)
+{
+    const char *heading = "\nAttempt\tState\tTracker\tTime\tError\n";
+    for (size_t i = 0; i < ended->n_attempts; i++) {
+        const Pb__AttemptStatus *attempt = ended->attempts[i]->status;
+        if (!all && attempt->state != PB__ATTEMPT_STATE__ATTEMPT_FAILED &&
+            attempt->state != PB__ATTEMPT_STATE__ATTEMPT_KILLED)
+            continue;
+        printf("%s%s\t%s\t%s\t%s\t", heading, attempt->id, attempt_state_name(attempt->state),
+               attempt->tracker ? attempt->tracker : "", units_duration(run_time(attempt)).text);
+        print_text(attempt->failure ? attempt->failure->text : "");
+        putchar('\n');
+        heading = "";
+    }
+}
+
+void job_print_history(const Pb__JobView *view, const Pb__AttemptList *ended, bool all)
+{
+    const Pb__JobStatus *job = view->job;
+    print_field("Job", job->id);
+    print_field("User", job->user);
+    print_field("JobName", job->name);
+    print_time("Submitted At", job->submit_time);
+    if (job->has_start_time)
+        print_time("Launched At", job->start_time);
+    if (job->has_finish_time)
+        print_time("Finished At", job->finish_time);
+    print_field("Status", enum_name(&pb__job_state__descriptor, (int)job->state));
+    if (job->failure)
+        print_field("Failure Info", job->failure->text);
+    print_counters(view);
+    puts("\nKind\tAttempts\tSuccessful\tFailed\tKilled\tObsolete\tMean\tLongest");
+    print_summary("Map", TASK_MAP, ended);
+    print_summary("Reduce", TASK_REDUCE, ended);
+    print_attempts(ended, all);
 }

@@ -3,8 +3,13 @@
 
 #include <stdbool.h>
 
-#include "proto/views.pb-c.h"
+#include "proto/rpc.pb-c.h"
 
 void job_print_status(const Pb__JobView *view);
 /* `all` picks the heading of "-list all". */
 void job_print_list(const Pb__JobTrackerView *view, bool all);
+/* Lists the attempts that failed or were killed, or with `all` every one. */
+void job_print_history(const Pb__JobView *view, const Pb__AttemptList *ended, bool all);
+
+/* "SUCCEEDED", "FAILED" and so on. */
+const char *attempt_state_name(Pb__AttemptState state);

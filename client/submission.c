@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/message.h"
+#include "common/job/paths.h"
 #include "common/rpc/secret.h"
 #include "jobtracker/core/planner.h"
 #include "jobtracker/core/sched.h"
@@ -56,8 +57,10 @@ static int hand_over(struct connection *connection, const struct job *job, Pb__P
     Pb__Submit submit = PB__SUBMIT__INIT;
     submit.token = token;
     submit.plan = plan;
+    submit.output = job->output_path ? path_resolved(job->output_path) : xstrdup("");
     connection_ask(connection, TO_JOBTRACKER(SUBMIT, .submit = &submit));
     const Pb__ToClient *answer = connection_answer(connection, err);
+    free(submit.output);
     const Pb__JobView *view = answer_job(answer, err);
     if (view) {
         snprintf(id->text, sizeof id->text, "%s", view->job->id);

@@ -49,6 +49,47 @@ static void tell_overview(struct peer *peer, uint32_t finished_limit)
     message_free(view);
 }
 
+static void tell_done(struct peer *peer, bool done)
+{
+    channel_hold(peer->channel, TO_CLIENT(DONE, .done = done));
+}
+
+static void set_priority(struct peer *peer, const Pb__SetPriority *request)
+{
+    struct job_id id;
+    tell_done(peer, job_id_parse(request->job, &id) &&
+                        jobs_set_priority(peer->jt, id, request->priority));
+}
+
+static void tell_attempts(struct peer *peer, Pb__AttemptList *list)
+{
+    channel_hold(peer->channel, TO_CLIENT(ATTEMPTS, .attempts = list));
+    message_free(list);
+}
+
+static void tell_running(struct peer *peer, struct job_id id)
+{
+    tell_attempts(peer, attempts_running(peer->jt, id));
+}
+
+static void tell_ended(struct peer *peer, const Pb__AttemptRange *range)
+{
+    struct job_id id;
+    if (job_id_parse(range->job, &id))
+        tell_attempts(peer, attempts_ended(peer->jt, id, range->from, range->count));
+    else
+        channel_hold(peer->channel, TO_CLIENT(UNKNOWN_JOB, .unknown_job = range->job));
+}
+
+static void tell_job_of_output(struct peer *peer, char *output)
+{
+    struct job_id id;
+    if (store_find_output(peer->jt->store, output, &id))
+        tell_job(peer, id);
+    else
+        channel_hold(peer->channel, TO_CLIENT(UNKNOWN_JOB, .unknown_job = output));
+}
+
 int clients_handle(struct peer *peer, const Pb__ToJobTracker *message, struct error *err)
 {
     switch (message->body_case) {
@@ -66,6 +107,21 @@ int clients_handle(struct peer *peer, const Pb__ToJobTracker *message, struct er
         return 0;
     case PB__TO_JOB_TRACKER__BODY_OVERVIEW:
         tell_overview(peer, message->overview);
+        return 0;
+    case PB__TO_JOB_TRACKER__BODY_SET_PRIORITY:
+        set_priority(peer, message->set_priority);
+        return 0;
+    case PB__TO_JOB_TRACKER__BODY_DRAIN_TRACKER:
+        tell_done(peer, trackers_drain(peer->jt, message->drain_tracker));
+        return 0;
+    case PB__TO_JOB_TRACKER__BODY_ENDED_ATTEMPTS:
+        tell_ended(peer, message->ended_attempts);
+        return 0;
+    case PB__TO_JOB_TRACKER__BODY_RUNNING_ATTEMPTS:
+        with_job(peer, message->running_attempts, tell_running);
+        return 0;
+    case PB__TO_JOB_TRACKER__BODY_JOB_OF_OUTPUT:
+        tell_job_of_output(peer, message->job_of_output);
         return 0;
     default:
         return error_set(err, ERR_SYSTEM, "it sent a request that this JobTracker does not know");

@@ -9,13 +9,15 @@
 #include "web/jobtracker_pages.h"
 
 enum { TICK_MS = 250, LONGEST_HEARTBEAT_MS = 250, HEARTBEATS_TO_EXPIRY = 4 };
+enum { PRUNING_MS = 2000, HOUR_MS = 3600 * 1000 };
 
 struct daemon {
     struct jobtracker jt;
     struct listener *listener;
     struct jobtracker_source source;
     struct web_server *web;
-    struct timer *tick;
+    struct timer *tick, *pruning;
+    int64_t history_hours, history_jobs;
 };
 
 uint64_t jobtracker_now(struct jobtracker *jt)
@@ -32,6 +34,22 @@ static void on_tick(void *owner)
     sched_tick(daemon->jt.sched);
     clients_note_progress(&daemon->jt);
     timer_start(daemon->tick, TICK_MS);
+}
+
+static void prune_history(void *owner)
+{
+    struct daemon *daemon = owner;
+    uint64_t now = jobtracker_now(&daemon->jt), age = (uint64_t)daemon->history_hours * HOUR_MS;
+    store_prune(daemon->jt.store, now - MIN(age, now), (uint32_t)daemon->history_jobs);
+    timer_start(daemon->pruning, PRUNING_MS);
+}
+
+static int read_retention(struct daemon *daemon, const struct conf *conf, struct error *err)
+{
+    const char *hours = "tagmill.history.retain.hours", *jobs = "tagmill.history.retain.jobs";
+    if (conf_get_int(conf, hours, 0, INT32_MAX, &daemon->history_hours, err) < 0)
+        return -1;
+    return conf_get_int(conf, jobs, 1, INT32_MAX, &daemon->history_jobs, err);
 }
 
 static int start_scheduler(struct jobtracker *jt, const struct conf *conf, struct error *err)
@@ -107,10 +125,13 @@ static int end_turn(struct jobtracker *jt, struct error *err)
 static int start(struct daemon *daemon, const struct conf *conf, struct error *err)
 {
     struct jobtracker *jt = &daemon->jt;
-    if (start_scheduler(jt, conf, err) < 0 || open_store(jt, conf, err) < 0 ||
-        load_key(jt, conf, err) < 0 || start_listening(daemon, conf, err) < 0)
+    daemon_allow_many_files();
+    if (read_retention(daemon, conf, err) < 0 || start_scheduler(jt, conf, err) < 0 ||
+        open_store(jt, conf, err) < 0 || load_key(jt, conf, err) < 0 ||
+        start_listening(daemon, conf, err) < 0)
         return -1;
     jobs_recover(jt);
+    prune_history(daemon);
     timer_start(daemon->tick, TICK_MS);
     if (end_turn(jt, err) < 0)
         return -1;
@@ -124,6 +145,7 @@ static void stop(struct daemon *daemon)
     web_server_free(daemon->web);
     listener_free(daemon->listener);
     timer_free(daemon->tick);
+    timer_free(daemon->pruning);
     /* What the last chores achieve is not committed: the next start repeats them. */
     chores_free(jt->chores);
     for (struct peer *peer = LIST_FIRST(&jt->peers), *next; peer; peer = next) {
@@ -146,6 +168,7 @@ int jobtracker_run(const struct conf *conf, struct error *err)
     loop_init(&jt->loop);
     loop_catch_stop_signals(&jt->loop);
     daemon.tick = timer_new(jt->loop.base, on_tick, &daemon);
+    daemon.pruning = timer_new(jt->loop.base, prune_history, &daemon);
     int rc = start(&daemon, conf, err);
     while (rc == 0 && !jt->loop.stopping) {
         loop_turn(&jt->loop);

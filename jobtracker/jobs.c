@@ -64,7 +64,7 @@ int jobs_submit(struct jobtracker *jt, const Pb__Submit *submit, struct job_id *
         return -1;
     }
     jt->last_id = *id;
-    store_add_job(jt->store, *id, submit->token, job->plan, spec.submit_time);
+    store_add_job(jt->store, *id, submit->token, job->plan, submit->output, spec.submit_time);
     log_info("%s is submitted", job_id_text(*id).text);
     return 0;
 }
@@ -75,6 +75,16 @@ void jobs_kill(struct jobtracker *jt, struct job_id id)
     error_set(&why, ERR_CANCELLED, "the job was killed on request");
     if (sched_job_abort(jt->sched, id, &why))
         store_abort_job(jt->store, id, &why);
+}
+
+bool jobs_set_priority(struct jobtracker *jt, struct job_id id, Pb__Priority priority)
+{
+    bool changed = priority >= PB__PRIORITY__PRIORITY_VERY_LOW &&
+                   priority <= PB__PRIORITY__PRIORITY_VERY_HIGH &&
+                   sched_job_set_priority(jt->sched, id, priority);
+    if (changed)
+        store_set_priority(jt->store, id, priority);
+    return changed;
 }
 
 static void restore_commit(void *sched, struct attempt_id winner, const Pb__TaskReport *report)
@@ -96,6 +106,8 @@ static void resume(struct jobtracker *jt, struct live_job *job, const struct sto
         return;
     }
     log_info("resuming %s", job_id_text(job->id).text);
+    if (stored->priority)
+        sched_job_set_priority(jt->sched, job->id, stored->priority);
     if (stored->abort) {
         error_from_failure(&why, stored->abort);
         sched_job_abort(jt->sched, job->id, &why);
@@ -130,7 +142,7 @@ void jobs_finish(struct jobtracker *jt, struct live_job *job)
 {
     const Pb__Failure *failure = job->last_status->failure;
     log_info("%s has ended: %s", job_id_text(job->id).text, failure ? failure->text : "success");
-    store_finish_job(jt->store, job->id);
+    store_finish_job(jt->store, job->id, jobtracker_now(jt));
     clients_note_news(jt, job->id);
     untrack(jt, job);
 }

@@ -58,6 +58,8 @@ void jobs_recover(struct jobtracker *jt);
 MUST_CHECK int jobs_submit(struct jobtracker *jt, const Pb__Submit *submit, struct job_id *id,
                            struct error *err);
 void jobs_kill(struct jobtracker *jt, struct job_id id);
+/* False if the job is unknown or has ended. */
+bool jobs_set_priority(struct jobtracker *jt, struct job_id id, Pb__Priority priority);
 struct live_job *jobs_find(const struct jobtracker *jt, struct job_id id);
 /* Carries out all that the scheduler has decided. */
 void jobs_settle(struct jobtracker *jt);
@@ -87,6 +89,8 @@ void trackers_launch(struct jobtracker *jt, const struct sched_launch *launch);
 void trackers_kill(struct jobtracker *jt, const char *name, struct attempt_id attempt);
 void trackers_forget_job(struct jobtracker *jt, struct job_id id);
 void trackers_drop(struct jobtracker *jt, const char *name);
+/* False if no such tracker is connected. */
+bool trackers_drain(struct jobtracker *jt, const char *name);
 
 MUST_CHECK int clients_handle(struct peer *peer, const Pb__ToJobTracker *message,
                               struct error *err);
@@ -95,6 +99,12 @@ void clients_note_news(struct jobtracker *jt, struct job_id id);
 /* Those who watch any job do, if they keep up. */
 void clients_note_progress(struct jobtracker *jt);
 void clients_tell_news(struct jobtracker *jt);
+
+/* attempt_lists.c. The caller frees these with message_free. */
+
+Pb__AttemptList *attempts_ended(struct jobtracker *jt, struct job_id id, uint32_t from,
+                                uint32_t count);
+Pb__AttemptList *attempts_running(struct jobtracker *jt, struct job_id id);
 
 /* views.c. The caller frees these with message_free. */
 

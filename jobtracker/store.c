@@ -11,11 +11,16 @@ static const char *const migrations[] = {
     "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
     "  token TEXT NOT NULL UNIQUE,"
     "  submit_time INTEGER NOT NULL,"
+    "  output TEXT NOT NULL,"
+    "  priority INTEGER NOT NULL DEFAULT 0," /* if it was changed */
     "  restarts INTEGER NOT NULL DEFAULT 0,"
-    "  abort_reason BLOB," /* Failure */
-    "  status BLOB,"       /* JobStatus */
-    "  finished INTEGER NOT NULL DEFAULT 0,"
+    "  abort_reason BLOB,"                   /* Failure */
+    "  status BLOB,"                         /* JobStatus */
+    "  finished INTEGER NOT NULL DEFAULT 0," /* when */
     "  PRIMARY KEY (epoch, serial));"
+    "CREATE INDEX jobs_by_age ON jobs (finished);"
+    "CREATE TABLE trackers ("
+    "  name TEXT PRIMARY KEY, session TEXT NOT NULL, shuffle_address TEXT NOT NULL);"
     "CREATE TABLE plans ("
     "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
     "  plan BLOB NOT NULL," /* Plan */
@@ -25,6 +30,7 @@ static const char *const migrations[] = {
     "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
     "  kind INTEGER NOT NULL, task INTEGER NOT NULL,"
     "  attempt INTEGER NOT NULL,"
+    "  tracker TEXT NOT NULL DEFAULT '',"
     "  report BLOB NOT NULL," /* TaskReport */
     "  PRIMARY KEY (epoch, serial, kind, task),"
     "  FOREIGN KEY (epoch, serial) REFERENCES jobs ON DELETE CASCADE);"
@@ -113,12 +119,21 @@ bool store_find_token(struct store *store, const char *token, struct job_id *out
     return out->serial != 0;
 }
 
+bool store_find_output(struct store *store, const char *output, struct job_id *out)
+{
+    const char *sql =
+        "SELECT epoch, serial FROM jobs WHERE output = ? ORDER BY epoch DESC, serial DESC LIMIT 1";
+    *out = only_id(store, database_query(&store->db, sql, "t", output));
+    return out->serial != 0;
+}
+
 void store_add_job(struct store *store, struct job_id id, const char *token, const Pb__Plan *plan,
-                   uint64_t submit_time)
+                   const char *output, uint64_t submit_time)
 {
     database_change(&store->db,
-                    "INSERT INTO jobs (epoch, serial, token, submit_time) VALUES (?, ?, ?, ?)",
-                    "iiti", JOB(id), token, (int64_t)submit_time);
+                    "INSERT INTO jobs (epoch, serial, token, submit_time, output)"
+                    " VALUES (?, ?, ?, ?, ?)",
+                    "iitit", JOB(id), token, (int64_t)submit_time, output);
     database_change(&store->db, "INSERT INTO plans VALUES (?, ?, ?)", "iim", JOB(id), plan);
 }
 
@@ -134,14 +149,33 @@ void store_end_job(struct store *store, struct job_id id, const Pb__JobStatus *s
     database_change(&store->db, "UPDATE jobs SET status = ?3" OF_JOB, "iim", JOB(id), status);
 }
 
-void store_finish_job(struct store *store, struct job_id id)
+void store_set_priority(struct store *store, struct job_id id, Pb__Priority priority)
 {
-    database_change(&store->db, "UPDATE jobs SET finished = 1" OF_JOB, "ii", JOB(id));
+    database_change(&store->db, "UPDATE jobs SET priority = ?3" OF_JOB, "iii", JOB(id),
+                    (int64_t)priority);
+}
+
+void store_finish_job(struct store *store, struct job_id id, uint64_t now)
+{
+    database_change(&store->db, "UPDATE jobs SET finished = ?3" OF_JOB, "iii", JOB(id),
+                    (int64_t)now);
+}
+
+void store_prune(struct store *store, uint64_t oldest, uint32_t most)
+{
+    database_change(&store->db,
+                    "DELETE FROM jobs WHERE rowid IN ("
+                    "  SELECT rowid FROM jobs WHERE finished BETWEEN 1 AND ?1"
+                    "  UNION SELECT * FROM (SELECT rowid FROM jobs WHERE finished > 0"
+                    "    ORDER BY finished DESC, rowid DESC LIMIT -1 OFFSET ?2)"
+                    "  EXCEPT SELECT * FROM (SELECT rowid FROM jobs"
+                    "    ORDER BY epoch DESC, serial DESC LIMIT 1))",
+                    "ii", (int64_t)oldest - 1, (int64_t)most);
 }
 
 void store_add_commit(struct store *store, struct attempt_id winner, const Pb__TaskReport *report)
 {
-    database_change(&store->db, "INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?)",
+    database_change(&store->db, "INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, '', ?)",
                     "iiiiim", JOB(winner.task.job), (int64_t)winner.task.kind,
                     (int64_t)winner.task.index, (int64_t)winner.number, report);
 }
@@ -161,7 +195,8 @@ void store_recover_jobs(struct store *store, void (*visit)(void *owner, struct s
     database_change(db, "UPDATE jobs SET restarts = restarts + 1 WHERE NOT finished", "");
     sqlite3_stmt *row =
         database_query(db,
-                       "SELECT epoch, serial, submit_time, restarts, plan, abort_reason, status"
+                       "SELECT epoch, serial, submit_time, restarts, plan, abort_reason, status,"
+                       " priority"
                        " FROM jobs JOIN plans USING (epoch, serial) WHERE NOT finished"
                        " ORDER BY epoch, serial",
                        "");
@@ -170,6 +205,7 @@ void store_recover_jobs(struct store *store, void (*visit)(void *owner, struct s
             .id = leading_id(row),
             .submit_time = (uint64_t)sqlite3_column_int64(row, 2),
             .restarts = (uint32_t)sqlite3_column_int64(row, 3),
+            .priority = (Pb__Priority)sqlite3_column_int(row, 7),
             .plan = database_message(db, row, 4, &pb__plan__descriptor),
         };
         if (!job.plan)
@@ -235,4 +271,13 @@ Pb__AttemptStatus **store_attempts(struct store *store, struct job_id job, uint3
     const char *sql = "SELECT status FROM attempts" OF_JOB " ORDER BY sequence DESC LIMIT ?3";
     return all_messages(store, database_query(&store->db, sql, "iii", JOB(job), (int64_t)limit),
                         &pb__attempt_status__descriptor, count);
+}
+
+Pb__AttemptStatus **store_attempt_range(struct store *store, struct job_id job, uint32_t from,
+                                        uint32_t limit, size_t *count)
+{
+    const char *sql = "SELECT status FROM attempts" OF_JOB " ORDER BY sequence LIMIT ?3 OFFSET ?4";
+    return all_messages(
+        store, database_query(&store->db, sql, "iiii", JOB(job), (int64_t)limit, (int64_t)from),
+        &pb__attempt_status__descriptor, count);
 }

@@ -20,14 +20,20 @@ MUST_CHECK int store_commit(struct store *store, struct error *err);
 /* The highest id ever given; zero if there is none. */
 struct job_id store_last_id(struct store *store);
 bool store_find_token(struct store *store, const char *token, struct job_id *out);
+/* The latest job with that output. */
+bool store_find_output(struct store *store, const char *output, struct job_id *out);
 
 /* A job's life: added; perhaps asked to abort; ended, with its last status; finished, once its
  * output is published or cleared away. */
 void store_add_job(struct store *store, struct job_id id, const char *token, const Pb__Plan *plan,
-                   uint64_t submit_time);
+                   const char *output, uint64_t submit_time);
+void store_set_priority(struct store *store, struct job_id id, Pb__Priority priority);
 void store_abort_job(struct store *store, struct job_id id, const struct error *why);
 void store_end_job(struct store *store, struct job_id id, const Pb__JobStatus *status);
-void store_finish_job(struct store *store, struct job_id id);
+void store_finish_job(struct store *store, struct job_id id, uint64_t now);
+/* Forgets the jobs that finished before `oldest`, and all but the `most` that finished last. The
+ * job with the highest id stays, so that no id is given twice. */
+void store_prune(struct store *store, uint64_t oldest, uint32_t most);
 
 void store_add_commit(struct store *store, struct attempt_id winner, const Pb__TaskReport *report);
 void store_add_attempt(struct store *store, struct job_id job, const Pb__AttemptStatus *attempt);
@@ -36,6 +42,7 @@ struct stored_job {
     struct job_id id;
     uint64_t submit_time;
     uint32_t restarts;
+    Pb__Priority priority; /* 0 unless it was changed */
     Pb__Plan *plan;
     Pb__Failure *abort;    /* or NULL */
     Pb__JobStatus *status; /* or NULL, if it has not ended */
@@ -58,3 +65,6 @@ Pb__JobStatus *store_finished_job(struct store *store, struct job_id id);
 Pb__JobStatus **store_finished_jobs(struct store *store, uint32_t limit, size_t *count);
 Pb__AttemptStatus **store_attempts(struct store *store, struct job_id job, uint32_t limit,
                                    size_t *count);
+/* Oldest first. */
+Pb__AttemptStatus **store_attempt_range(struct store *store, struct job_id job, uint32_t from,
+                                        uint32_t limit, size_t *count);

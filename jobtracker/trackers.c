@@ -147,3 +147,11 @@ void trackers_drop(struct jobtracker *jt, const char *name)
     if (peer)
         peer_free(peer);
 }
+
+bool trackers_drain(struct jobtracker *jt, const char *name)
+{
+    struct peer *peer = find(jt, name);
+    if (peer)
+        channel_hold(peer->channel, TO_TRACKER(DRAIN, .drain = true));
+    return peer != NULL;
+}

@@ -7,9 +7,9 @@ static void test_only_committed_jobs_are_found_by_token(void **state)
     Pb__Plan plan = PB__PLAN__INIT;
     struct job_id first = {201312251617, 1}, second = {201312251617, 2}, found;
     struct store *store = store_open(*state, &err);
-    store_add_job(store, first, "one", &plan, 0);
+    store_add_job(store, first, "one", &plan, "/out", 0);
     assert_ok(store_commit(store, &err), &err);
-    store_add_job(store, second, "two", &plan, 0);
+    store_add_job(store, second, "two", &plan, "/out", 0);
     assert_true(store_find_token(store, "two", &found));
     store_close(store);
 
@@ -28,7 +28,7 @@ static void test_a_failure_sticks_until_the_commit(void **state)
     Pb__Plan plan = PB__PLAN__INIT;
     struct store *store = store_open(*state, &err);
     store_add_commit(store, (struct attempt_id){0}, &report); /* of no job */
-    store_add_job(store, (struct job_id){1, 1}, "one", &plan, 0);
+    store_add_job(store, (struct job_id){1, 1}, "one", &plan, "/out", 0);
     assert_int_equal(store_commit(store, &err), -1);
     assert_contains(err.text, "FOREIGN KEY");
     store_close(store);

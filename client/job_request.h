@@ -1,0 +1,29 @@
+/* job_request.h - one action of `tagmill job`. Each returns the exit status, or -1. */
+#pragma once
+
+#include "client/command.h"
+#include "client/connection.h"
+
+enum { EXIT_HADOOP_FAILURE = 255 };
+
+struct request {
+    const struct invocation *call;
+    char **arguments;
+    size_t argument_count;
+    struct conf *conf; /* this and the connection are set unless the action needs nothing */
+    struct connection *connection;
+    const Pb__JobView *view; /* set if it needs the job; valid until the next answer */
+};
+
+/* Sets request->view to the job that `question` asks for, or says that there is none by that name.
+ */
+int request_job(struct request *request, const Pb__ToJobTracker *question, const char *name,
+                struct error *err);
+
+/* job_attempts.c */
+
+int job_show_events(struct request *request, struct error *err);
+int job_show_history(struct request *request, struct error *err);
+int job_list_attempts(struct request *request, struct error *err);
+int job_kill_attempt(struct request *request, struct error *err);
+int job_fail_attempt(struct request *request, struct error *err);
