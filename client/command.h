@@ -11,6 +11,7 @@ struct command_option {
     const char *property;
     const char *help;
     const char *value; /* what an option with no argument sets; NULL for "true" */
+    bool takes_many;   /* the words behind its argument, up to the next option, repeat it */
     bool repeats;      /* repeated values are joined by commas; otherwise the last one counts */
 };
 
@@ -46,6 +47,8 @@ struct command {
     const struct command_option *options; /* its own, beside those of its syntax; or NULL */
     /* Returns the exit status, or -1 to have err printed and its kind decide the status. */
     int (*run)(const struct invocation *call, struct error *err);
+    /* In place of error_report, also for a wrong command line; or NULL. */
+    int (*report)(const struct error *err);
 };
 
 /* Ends with NULL. */

@@ -99,6 +99,8 @@ static int read_next(struct invocation *call, char ***rest, struct error *err)
         return -1;
     call->wants_help |= setting.option == option_help;
     call->settings[call->setting_count++] = setting;
+    while (setting.option->takes_many && **rest && ***rest != '-')
+        call->settings[call->setting_count++] = (struct setting){setting.option, *(*rest)++};
     return 0;
 }
 

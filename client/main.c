@@ -55,7 +55,7 @@ static int call_command(char **argv, const char *config, struct error *err)
     else if (status == 0)
         status = command->run(&call, err);
     invocation_free(&call);
-    return status;
+    return status < 0 && command->report ? command->report(err) : status;
 }
 
 static int print_help(const char *name, struct error *err)

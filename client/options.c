@@ -65,6 +65,22 @@ static const struct command_option row_options[] = {
     {0},
 };
 
+static const struct command_option code_options[] = {
+    {"--mapper", NULL, "COMMAND", "tagmill.mapper",
+     .help = "a shell command that reads the rows, and prints lines"},
+    {"--map-input", NULL, "FORMAT", "tagmill.map.input",
+     .help = "what it reads: tsv, jsonl, or raw0 (records ended by NUL)"},
+    {"--reducer", NULL, "COMMAND", "tagmill.reducer",
+     .help = "one that reads those lines, sorted by their first field"},
+    {"--combiner", NULL, "COMMAND", "tagmill.combiner",
+     .help = "one that reduces the lines of a single map beforehand"},
+    {"--files", NULL, "PATH,...", "mapred.cache.files", .repeats = true,
+     .help = "put these into the working directory of your code"},
+    {"--archives", NULL, "PATH,...", "mapred.cache.archives", .repeats = true,
+     .help = "unpack these there"},
+    {0},
+};
+
 static const struct command_option output_options[] = {
     {"--output", "-o", "PATH", "mapred.output.dir",
      .help = "a file (rows.csv, rows.jsonl.gz), or else a directory"},
@@ -117,10 +133,8 @@ const struct command_option *const option_conf = &generic_options[1];
 const struct command_option *const option_help = &generic_options[2];
 
 static const struct option_group job_groups[] = {
-    {"Records", record_options},
-    {"Rows", row_options},
-    {"Output", output_options},
-    {"Running", running_options},
+    {"Records", record_options}, {"Rows", row_options},        {"Your own code", code_options},
+    {"Output", output_options},  {"Running", running_options},
 };
 
 struct option_groups options_of(const struct command *command)

@@ -256,6 +256,28 @@
 
   <!-- Commands, and the files that they need -->
   <property>
+    <name>tagmill.mapper</name>
+    <value/>
+    <description>A shell command that reads the rows of a split (--mapper).</description>
+  </property>
+  <property>
+    <name>tagmill.combiner</name>
+    <value/>
+    <description>A shell command that reduces the sorted output of one map
+      (--combiner).</description>
+  </property>
+  <property>
+    <name>tagmill.reducer</name>
+    <value/>
+    <description>A shell command that reads the maps' lines in the order of their keys
+      (--reducer).</description>
+  </property>
+  <property>
+    <name>tagmill.map.input</name>
+    <value>tsv</value>
+    <description>What the mapper reads: tsv, jsonl or raw0 (--map-input).</description>
+  </property>
+  <property>
     <name>mapred.cache.files</name>
     <value/>
     <description>Files and directories to put into each task's working directory, each PATH or
@@ -270,6 +292,179 @@
     <name>tagmill.files.max.size</name>
     <value>128M</value>
     <description>The most that a job ships, in all. It can be raised to 224M.</description>
+  </property>
+
+  <!-- Hadoop Streaming. The separators, key fields and exit codes also hold for other commands. -->
+  <property>
+    <name>tagmill.streaming</name>
+    <value/>
+    <description>With any value, the job is a Hadoop Streaming job. Each tagmill.streaming.env.NAME
+      is a variable for its commands (-cmdenv).</description>
+  </property>
+  <property>
+    <name>stream.map.streamprocessor</name>
+    <value/>
+    <description>The mapper, as a command (-mapper).</description>
+  </property>
+  <property>
+    <name>stream.combine.streamprocessor</name>
+    <value/>
+    <description>The combiner, as a command (-combiner).</description>
+  </property>
+  <property>
+    <name>stream.reduce.streamprocessor</name>
+    <value/>
+    <description>The reducer, as a command (-reducer).</description>
+  </property>
+  <property>
+    <name>mapred.mapper.class</name>
+    <value/>
+    <description>The mapper, as one of Hadoop's classes.</description>
+  </property>
+  <property>
+    <name>mapred.combiner.class</name>
+    <value/>
+    <description>The combiner, as one of Hadoop's classes.</description>
+  </property>
+  <property>
+    <name>mapred.reducer.class</name>
+    <value/>
+    <description>The reducer, as one of Hadoop's classes.</description>
+  </property>
+  <property>
+    <name>mapred.input.format.class</name>
+    <value/>
+    <description>The input format (-inputformat). With none, TextInputFormat.</description>
+  </property>
+  <property>
+    <name>mapred.output.format.class</name>
+    <value/>
+    <description>The output format (-outputformat). With none, TextOutputFormat.</description>
+  </property>
+  <property>
+    <name>stream.recordreader.class</name>
+    <value/>
+    <description>The record reader (-inputreader), whose options are stream.recordreader.begin, .end
+      and .slowmatch.</description>
+  </property>
+  <property>
+    <name>stream.map.input</name>
+    <value>text</value>
+    <description>How pairs are framed (-io). Only text is supported, also in stream.map.output,
+      stream.reduce.input and stream.reduce.output.</description>
+  </property>
+  <property>
+    <name>stream.map.input.ignoreKey</name>
+    <value/>
+    <description>Whether the mapper reads only values. With none, it does in
+      TextInputFormat.</description>
+  </property>
+  <property>
+    <name>key.value.separator.in.input.line</name>
+    <value>&#9;</value>
+    <description>KeyValueTextInputFormat cuts a line at the first byte of this.</description>
+  </property>
+  <property>
+    <name>mapred.line.input.format.linespermap</name>
+    <value>1</value>
+    <description>The lines for each map of NLineInputFormat.</description>
+  </property>
+  <property>
+    <name>tagmill.split.lines</name>
+    <value/>
+    <description>With --lines, cut splits after this many lines, not by size.</description>
+  </property>
+  <property>
+    <name>stream.map.input.field.separator</name>
+    <value>&#9;</value>
+    <description>What stands between the key and the value that a mapper reads.</description>
+  </property>
+  <property>
+    <name>stream.map.output.field.separator</name>
+    <value>&#9;</value>
+    <description>What separates the fields that a mapper prints.</description>
+  </property>
+  <property>
+    <name>stream.num.map.output.key.fields</name>
+    <value>1</value>
+    <description>How many of them are the key.</description>
+  </property>
+  <property>
+    <name>stream.reduce.input.field.separator</name>
+    <value>&#9;</value>
+    <description>What stands between the key and the value that a reducer or combiner
+      reads.</description>
+  </property>
+  <property>
+    <name>stream.reduce.output.field.separator</name>
+    <value>&#9;</value>
+    <description>What separates the fields that a reducer or combiner prints.</description>
+  </property>
+  <property>
+    <name>stream.num.reduce.output.key.fields</name>
+    <value>1</value>
+    <description>How many of them are the key.</description>
+  </property>
+  <property>
+    <name>mapred.textoutputformat.separator</name>
+    <value>&#9;</value>
+    <description>What stands between key and value in a Streaming job's output.</description>
+  </property>
+  <property>
+    <name>stream.non.zero.exit.is.failure</name>
+    <value>true</value>
+    <description>Whether a command fails by an exit status other than 0.</description>
+  </property>
+  <property>
+    <name>stream.stderr.reporter.prefix</name>
+    <value>reporter:</value>
+    <description>What begins a counter or a status on a command's standard error.</description>
+  </property>
+  <property>
+    <name>mapred.partitioner.class</name>
+    <value/>
+    <description>HashPartitioner, or KeyFieldBasedPartitioner (-partitioner).</description>
+  </property>
+  <property>
+    <name>mapred.text.key.partitioner.options</name>
+    <value/>
+    <description>The fields by which the latter partitions, as in -k1,2.</description>
+  </property>
+  <property>
+    <name>num.key.fields.for.partition</name>
+    <value>0</value>
+    <description>If not 0, it partitions by this many leading fields instead.</description>
+  </property>
+  <property>
+    <name>mapred.output.key.comparator.class</name>
+    <value/>
+    <description>KeyFieldBasedComparator. With none, keys are ordered as bytes.</description>
+  </property>
+  <property>
+    <name>mapred.text.key.comparator.options</name>
+    <value/>
+    <description>The fields that it compares, as in -k2,2nr.</description>
+  </property>
+  <property>
+    <name>map.output.key.field.separator</name>
+    <value>&#9;</value>
+    <description>What separates the fields of a key.</description>
+  </property>
+  <property>
+    <name>mapred.output.compress</name>
+    <value>false</value>
+    <description>Whether the parts of an output directory are compressed.</description>
+  </property>
+  <property>
+    <name>mapred.output.compression.codec</name>
+    <value/>
+    <description>DefaultCodec (.deflate, also with none), GzipCodec, BZip2Codec or
+      ZStandardCodec.</description>
+  </property>
+  <property>
+    <name>tagmill.output.lazy</name>
+    <value>false</value>
+    <description>Whether parts of no bytes are left out (-lazyOutput).</description>
   </property>
 
   <!-- Running a job -->

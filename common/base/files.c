@@ -1,5 +1,6 @@
 #include "common/base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -77,6 +78,30 @@ int files_make_dirs(const char *path, mode_t mode, struct error *err)
     }
     free(prefix);
     return rc < 0 ? -1 : make_dir(path, mode, err);
+}
+
+static int is_child(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+int files_each(const char *dir,
+               int (*visit)(void *context, const char *path, const char *name, struct error *err),
+               void *context, struct error *err)
+{
+    struct dirent **entries;
+    int count = scandir(dir, &entries, is_child, alphasort), rc = 0;
+    if (count < 0)
+        return error_errno(err, "could not list \"%s\"", dir);
+    for (int i = 0; i < count; i++) {
+        char *path = xasprintf("%s/%s", dir, entries[i]->d_name);
+        if (rc == 0)
+            rc = visit(context, path, entries[i]->d_name, err);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return rc;
 }
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)

@@ -13,6 +13,7 @@ static const struct codec *const codecs[] = {
     &tar_codec, /* its first bytes are a name, which may look like anything */
     &bgzf_codec,
     &gzip_codec,
+    &zlib_codec,
     &bzip2_codec,
     &zstd_codec,
     &xz_codec,

@@ -34,7 +34,7 @@ struct codec {
 };
 
 extern const struct codec plain_codec, gzip_codec, bgzf_codec, bzip2_codec, zstd_codec, xz_codec;
-extern const struct codec zip_codec, tar_codec, seven_zip_codec;
+extern const struct codec zlib_codec, zip_codec, tar_codec, seven_zip_codec;
 
 /* The number in `size` (at most 8) bytes, lowest first. */
 static inline uint64_t little_endian(const char *bytes, size_t size)

@@ -11,4 +11,5 @@ struct compression {
     void (*free_state)(void *state);
 };
 
-extern const struct compression gzip_compression, zstd_compression, bzip2_compression;
+extern const struct compression gzip_compression, zlib_compression, zstd_compression,
+    bzip2_compression;

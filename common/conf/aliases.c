@@ -54,6 +54,15 @@ static const struct {
     {"mapred.text.key.partitioner.options", "mapreduce.partition.keypartitioner.options"},
     {"mapred.text.key.comparator.options", "mapreduce.partition.keycomparator.options"},
     {"mapred.output.key.comparator.class", "mapreduce.job.output.key.comparator.class"},
+    {"mapred.job.id", "mapreduce.job.id"},
+    {"mapred.tip.id", "mapreduce.task.id"},
+    {"mapred.task.id", "mapreduce.task.attempt.id"},
+    {"mapred.task.is.map", "mapreduce.task.ismap"},
+    {"mapred.task.partition", "mapreduce.task.partition"},
+    {"mapred.work.output.dir", "mapreduce.task.output.dir"},
+    {"map.input.file", "mapreduce.map.input.file"},
+    {"map.input.start", "mapreduce.map.input.start"},
+    {"map.input.length", "mapreduce.map.input.length"},
     {"mapred.cache.files", "mapreduce.job.cache.files"},
     {"mapred.cache.archives", "mapreduce.job.cache.archives"},
     {"mapred.userlog.retain.hours", "mapreduce.job.userlog.retain.hours"},
@@ -65,5 +74,13 @@ const char *conf_canonical_name(const char *name)
     for (size_t i = 0; i < ARRAY_LEN(aliases); i++)
         if (strcmp(aliases[i].hadoop2, name) == 0)
             return aliases[i].hadoop1;
+    return name;
+}
+
+const char *conf_hadoop2_name(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LEN(aliases); i++)
+        if (strcmp(aliases[i].hadoop1, name) == 0)
+            return aliases[i].hadoop2;
     return name;
 }

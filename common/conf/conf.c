@@ -132,6 +132,11 @@ const char *conf_get(const struct conf *conf, const char *name)
     return entry ? entry->value : NULL;
 }
 
+const char *conf_name_at(const struct conf *conf, size_t index)
+{
+    return index < conf->names.count ? conf->names.items[index].data : NULL;
+}
+
 const char *conf_label(const struct conf *conf, const char *name)
 {
     const struct conf_entry *entry = conf_find(conf, name);

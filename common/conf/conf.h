@@ -31,6 +31,11 @@ void conf_set_by_option(struct conf *conf, const char *name, const char *value, 
 /* The expanded value, valid until conf changes; NULL if the property has none. */
 const char *conf_get(const struct conf *conf, const char *name);
 
+/* The names of the properties, in their Hadoop 1 spelling; NULL behind the last. */
+const char *conf_name_at(const struct conf *conf, size_t index);
+/* The name itself, if Hadoop 2 has no other. */
+const char *conf_hadoop2_name(const char *name);
+
 /* A value that is missing, does not parse or is out of range is an ERR_USAGE. */
 MUST_CHECK int conf_get_bool(const struct conf *conf, const char *name, bool *out,
                              struct error *err);

@@ -3,11 +3,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/files.h"
 #include "common/job/bad_file.h"
 #include "common/job/output_file.h"
+#include "common/job/side_files.h"
 #include "common/schema/schema.h"
 
 enum { LEAST_PART_DIGITS = 5 };
@@ -47,8 +49,9 @@ static int join_pieces(const struct job *job, const Pb__Plan *plan,
 static char *part_path(const struct job *job, const char *dir, size_t index, size_t count)
 {
     int digits = snprintf(NULL, 0, "%zu", count - 1);
-    return xasprintf("%s/part-%0*zu%s", dir, MAX(digits, LEAST_PART_DIGITS), index,
-                     job->format->extension);
+    return xasprintf("%s/part-%0*zu%s%s", dir, MAX(digits, LEAST_PART_DIGITS), index,
+                     job->extension ? job->extension : job->format->extension,
+                     job->compression ? compression_extension(job->compression) : "");
 }
 
 static int place_part(const struct job *job, const Pb__Plan *plan, const char *attempt,
@@ -64,6 +67,18 @@ static int place_part(const struct job *job, const Pb__Plan *plan, const char *a
     int rc = rename(path, part) < 0 ? error_errno(err, "could not publish \"%s\"", path) : 0;
     free(path);
     return rc;
+}
+
+/* With its side files; a lazy job leaves out a part of no bytes. */
+static int place_task(const struct job *job, const Pb__Plan *plan, const char *attempt,
+                      const char *dir, const char *part, struct error *err)
+{
+    char *path = attempt ? output_attempt_path(plan, attempt) : NULL;
+    struct stat info;
+    bool is_left_out = job->is_lazy && (!path || (stat(path, &info) == 0 && info.st_size == 0));
+    int rc = path ? side_files_publish(path, dir, err) : 0;
+    free(path);
+    return rc < 0 || is_left_out ? rc : place_part(job, plan, attempt, part, err);
 }
 
 static int add_note(const struct job *job, const char *dir, const char *name, struct slice text,
@@ -108,7 +123,7 @@ static int gather_parts(const struct job *job, const Pb__Plan *plan,
     for (size_t i = 0; rc == 0 && i < count; i++) {
         char *part = part_path(job, dir, i, count);
         rc = counts ? staging_write_count(job, part, manifest->rows, err)
-                    : place_part(job, plan, manifest->attempts[i], part, err);
+                    : place_task(job, plan, manifest->attempts[i], dir, part, err);
         free(part);
     }
     return rc < 0 || mark_success(job, dir, err) < 0 ? -1 : files_sync(dir, err);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/conf/inputs.h"
+#include "common/job/hadoop_codecs.h"
 #include "common/job/paths.h"
 
 #define OUTPUT_PROPERTY "mapred.output.dir"
@@ -118,6 +119,10 @@ int destination_choose(struct job *job, struct error *err)
         return -1;
     if (!job->format)
         job->format = &csv_format;
+    if (job->output_kind == OUTPUT_DIRECTORY &&
+        (hadoop_codec_read(job->conf, &job->compression, err) < 0 ||
+         conf_get_bool(job->conf, "tagmill.output.lazy", &job->is_lazy, err) < 0))
+        return -1;
     return 0;
 }
 

@@ -13,8 +13,10 @@ enum output_kind { OUTPUT_STDOUT, OUTPUT_FILE, OUTPUT_DIRECTORY };
 
 /* What becomes of the rows. Each has a row in stages.c, and one in tasktracker/task/code.c. */
 enum job_code {
-    CODE_ROWS,  /* they are written */
-    CODE_QUERY, /* they are grouped or sorted first */
+    CODE_ROWS,      /* they are written */
+    CODE_COMMANDS,  /* shell commands read them */
+    CODE_STREAMING, /* there are none: a Hadoop Streaming job reads the records */
+    CODE_QUERY,     /* they are grouped or sorted first */
 };
 
 enum { MAX_REDUCE_STAGES = 2 };
@@ -24,8 +26,10 @@ struct job {
     struct conf *conf;
     enum table_use table_use;
     const struct row_format *format;
+    const char *extension;                 /* of a part, if it is not the format's */
     const struct compression *compression; /* of the output; NULL for none */
     enum output_kind output_kind;
+    bool is_lazy; /* parts of no bytes are left out */
     bool overwrite, strict;
     char *output_path; /* absolute, and behind any link; NULL for standard output */
     bool skips_bad;

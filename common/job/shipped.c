@@ -1,6 +1,5 @@
 #include "common/job/shipped.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #include "common/base/files.h"
@@ -67,28 +66,17 @@ static int add_file(struct shipment *shipment, const char *path, const char *nam
 static int add(struct shipment *shipment, const char *path, const char *name, bool is_archive,
                struct error *err);
 
-static int is_child(const struct dirent *entry)
-{
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-}
+struct directory {
+    struct shipment *shipment;
+    const char *name;
+};
 
-static int add_directory(struct shipment *shipment, const char *path, const char *name,
-                         struct error *err)
+static int add_child(void *context, const char *path, const char *name, struct error *err)
 {
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_child, alphasort), rc = 0;
-    if (count < 0)
-        return error_errno(err, "could not list \"%s\"", path);
-    for (int i = 0; i < count; i++) {
-        char *child_path = xasprintf("%s/%s", path, entries[i]->d_name);
-        char *child_name = xasprintf("%s/%s", name, entries[i]->d_name);
-        if (rc == 0)
-            rc = add(shipment, child_path, child_name, false, err);
-        free(child_path);
-        free(child_name);
-        free(entries[i]);
-    }
-    free(entries);
+    const struct directory *directory = context;
+    char *whole_name = xasprintf("%s/%s", directory->name, name);
+    int rc = add(directory->shipment, path, whole_name, false, err);
+    free(whole_name);
     return rc;
 }
 
@@ -99,7 +87,9 @@ static int add(struct shipment *shipment, const char *path, const char *name, bo
     if (stat(path, &info) < 0)
         return error_errno(err, "could not find \"%s\"", path);
     if (S_ISDIR(info.st_mode) && !is_archive)
-        return weigh(shipment, 0, err) < 0 ? -1 : add_directory(shipment, path, name, err);
+        return weigh(shipment, 0, err) < 0
+                   ? -1
+                   : files_each(path, add_child, &(struct directory){shipment, name}, err);
     if (!S_ISREG(info.st_mode))
         return error_set(err, ERR_USAGE, "\"%s\" is not a plain file", path);
     if (weigh(shipment, (uint64_t)info.st_size, err) < 0)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "common/job/query_stages.h"
+#include "common/job/streaming.h"
 
 enum { MIN_SORT_MEMORY = 1 << 10, MAX_SORT_MB = 4095, MAX_FAN_IN = 10 * 1000 };
 
@@ -21,6 +22,10 @@ static const struct {
     int (*describe)(struct job *job, struct error *err);
 } codes[] = {
     {CODE_QUERY, {"tagmill.group.by", "tagmill.agg", "tagmill.sort.by"}, query_stages_describe},
+    {CODE_STREAMING, {"tagmill.streaming"}, streaming_describe_hadoop},
+    {CODE_COMMANDS,
+     {"tagmill.mapper", "tagmill.combiner", "tagmill.reducer"},
+     streaming_describe_commands},
     {CODE_ROWS, {NULL}, describe_rows},
 };
 

@@ -16,6 +16,7 @@ struct lines {
     struct line_markers stored; /* in the encoding of the file being read */
     struct buf stored_start, stored_end, joined;
     int64_t skipped;
+    bool is_cut_at_lines; /* by the planner, so there is nothing to guess */
 };
 
 struct line {
@@ -65,6 +66,7 @@ static struct finder *create(const struct conf *conf, const struct input_options
     struct lines *l = xcalloc(1, sizeof *l);
     text_records_init(&l->records, single ? &line_records : &multiline_records, options, needs);
     l->given = given;
+    l->is_cut_at_lines = conf_get(conf, "tagmill.split.lines");
     return &l->records.finder;
 }
 
@@ -92,6 +94,8 @@ static bool begins_with(struct line line, struct slice marker)
 
 static size_t guess(const struct finder *finder, struct slice text, size_t limit, bool is_last)
 {
+    if (((const struct lines *)finder)->is_cut_at_lines)
+        return 0;
     struct line_markers markers = ((const struct lines *)finder)->given;
     const char *end = text.data + text.len, *first = line_at(text.data, end, false).next;
     bool follows_end = !markers.start.len && !markers.end.len;

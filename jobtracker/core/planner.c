@@ -8,6 +8,7 @@
 #include "common/fs/fs.h"
 #include "common/job/shipped.h"
 #include "common/records/context.h"
+#include "jobtracker/core/line_cuts.h"
 #include "jobtracker/core/splits.h"
 
 enum {
@@ -120,6 +121,19 @@ static void plan_stages(const struct job *job, Pb__Plan *plan)
     plan->reduces = memcpy(xmalloc(sizeof job->reduces), job->reduces, sizeof job->reduces);
 }
 
+static int cut_inputs(const struct job *job, Pb__Plan *plan, struct error *err)
+{
+    int64_t lines = 0;
+    if (conf_get(job->conf, "tagmill.split.lines") &&
+        conf_get_int(job->conf, "tagmill.split.lines", 1, INT64_MAX, &lines, err) < 0)
+        return -1;
+    plan->has_files_apart = plan->files_apart = lines || job->code == CODE_STREAMING;
+    for (size_t i = 0; i < plan->n_inputs; i++)
+        if (plan->inputs[i]->size > (lines ? 0 : plan->split_size) && !plan->inputs[i]->is_stream)
+            try_to_cut(job->conf, plan->inputs[i]);
+    return lines ? line_cuts_plan(plan, (uint64_t)lines, MAX_PARTS, err) : 0;
+}
+
 static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct error *err)
 {
     const struct conf *conf = job->conf;
@@ -129,9 +143,8 @@ static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct
     if (list_inputs(conf, plan, err) < 0 || choose_split_size(conf, streams, plan, err) < 0 ||
         shipped_read(conf, plan, err) < 0)
         return -1;
-    for (size_t i = 0; i < plan->n_inputs; i++)
-        if (plan->inputs[i]->size > plan->split_size && !plan->inputs[i]->is_stream)
-            try_to_cut(conf, plan->inputs[i]);
+    if (cut_inputs(job, plan, err) < 0)
+        return -1;
     return check_task_count(plan, task_limit(job, streams), err);
 }
 

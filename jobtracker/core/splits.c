@@ -12,6 +12,7 @@ struct split_run {
     Pb__Input **inputs;
     size_t input_count;
     uint64_t bytes;
+    const Pb__Cuts *cuts; /* NULL if it is cut by size */
 };
 
 static uint64_t add_saturating(uint64_t a, uint64_t b)
@@ -30,28 +31,31 @@ static bool fits_into(const struct split_run *run, const Pb__Input *input, uint6
            add_saturating(run->bytes, input->size) <= split_size;
 }
 
-static void add_input(struct splits *splits, Pb__Input **input)
+static void add_input(struct splits *splits, const Pb__Plan *plan, size_t index)
 {
+    Pb__Input **input = &plan->inputs[index];
+    const Pb__Cuts *given = index < plan->n_cuts ? plan->cuts[index] : NULL;
     uint64_t size = (*input)->size;
     splits->bytes = add_saturating(splits->bytes, size);
     size_t count = splits->run_count;
-    if (count && fits_into(&splits->runs[count - 1], *input, splits->split_size)) {
+    if (count && !plan->files_apart &&
+        fits_into(&splits->runs[count - 1], *input, splits->split_size)) {
         struct split_run *last = &splits->runs[count - 1];
         last->input_count++;
         last->bytes += size;
         return;
     }
     ARRAY_RESERVE(splits->runs, splits->run_capacity, splits->run_count + 1);
-    splits->runs[splits->run_count++] = (struct split_run){splits->count, input, 1, size};
+    splits->runs[splits->run_count++] = (struct split_run){splits->count, input, 1, size, given};
     uint64_t cuts = (*input)->codec && size ? (size - 1) / splits->split_size : 0;
-    splits->count = add_saturating(splits->count, cuts + 1);
+    splits->count = add_saturating(splits->count, (given ? given->n_offsets : cuts) + 1);
 }
 
 void splits_init(struct splits *splits, const Pb__Plan *plan)
 {
     *splits = (struct splits){.split_size = plan->split_size};
     for (size_t i = 0; i < plan->n_inputs; i++)
-        add_input(splits, &plan->inputs[i]);
+        add_input(splits, plan, i);
 }
 
 void splits_free(struct splits *splits)
@@ -77,7 +81,12 @@ struct split splits_at(const struct splits *splits, uint64_t index)
     assert(index < splits->count);
     const struct split_run *run = run_of(splits, index);
     struct split split = {run->inputs, run->input_count, 0, run->bytes, false};
-    if (run->inputs[0]->codec) {
+    if (run->cuts) {
+        uint64_t nth = index - run->first_index;
+        split.start = nth ? run->cuts->offsets[nth - 1] : 0;
+        split.continues = nth < run->cuts->n_offsets;
+        split.end = split.continues ? run->cuts->offsets[nth] : run->bytes;
+    } else if (run->inputs[0]->codec) {
         split.start = (index - run->first_index) * splits->split_size;
         split.continues = run->bytes - split.start > splits->split_size;
         if (split.continues)

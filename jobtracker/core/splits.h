@@ -1,6 +1,7 @@
 /* splits.h - the splits of a plan, one for each map task, computed on demand.
- * A file with a codec is cut every split_size bytes. Any other is read whole, and shares its task
- * with its neighbours while they fit into one split. Stored jobs depend on this numbering. */
+ * A file with a codec is cut every split_size bytes, or at the plan's cuts. Any other is read
+ * whole, and shares its task with its neighbours while they fit into one split. Stored jobs depend
+ * on this numbering. */
 #pragma once
 
 #include <stdbool.h>

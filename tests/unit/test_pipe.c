@@ -139,8 +139,8 @@ static void cancelling_kills_all_it_started(void **state)
     char *path = xasprintf("%s/fifo", (char *)*state), byte;
     assert_int_equal(mkfifo(path, 0600), 0);
     int fifo = open(path, O_RDONLY | O_NONBLOCK);
-    struct child_options options = {{.dir = *state, .own_group = true},
-                                    .watch = &(struct child_watch){until_it_prints}};
+    struct child_options options = {
+        {.dir = *state}, .own_group = true, .watch = &(struct child_watch){until_it_prints}};
     assert_int_equal(run(SHELL("exec 3>fifo; (sleep 60; echo >&3) & echo up; wait"), 0, options),
                      -1);
     assert_int_equal(err.kind, ERR_CANCELLED);

@@ -6,12 +6,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 64 * 1024, WATCH_MS = 100 };
+#include "tasktracker/task/pipe/guard.h"
+
+enum {
+    READ_SIZE = 64 * 1024,
+    WATCH_MS = 100,
+    MAY_STAY_UNREAD = 192 * 1024, /* as fits into Hadoop's buffer and a pipe */
+};
 
 struct child {
     struct sink input;
     struct child_options options;
     pid_t pid;
+    struct guard guard;
+    uint64_t offered;
     int ends[STREAM_COUNT];
     bool reaped, left_input;
     char bytes[READ_SIZE];
@@ -79,6 +87,17 @@ static int pump(struct child *child, struct slice *input, int wait_ms, struct er
     return 0;
 }
 
+static int add_last_words(const struct child *child, struct error *err)
+{
+    struct slice tail = remarks_tail(child->options.remarks);
+    if (tail.len) {
+        struct error fact = *err;
+        error_set(err, ERR_SYSTEM, "%.*s; its last words were:\n%.*s",
+                  (int)(sizeof fact.text - tail.len) / 2, fact.text, SLICE_ARGS(tail));
+    }
+    return -1;
+}
+
 static int judge(const struct child *child, int status, struct error *err)
 {
     const char *title = child->options.title;
@@ -88,18 +107,10 @@ static int judge(const struct child *child, int status, struct error *err)
                   name ? name : "RT");
     } else if (WEXITSTATUS(status) && !child->options.any_exit_code) {
         error_set(err, ERR_SYSTEM, "%s failed with code %d", title, WEXITSTATUS(status));
-    } else if (child->left_input && child->options.must_read_all) {
-        error_set(err, ERR_SYSTEM, "%s ended without reading all of its input", title);
     } else {
         return 0;
     }
-    struct slice tail = remarks_tail(child->options.remarks);
-    if (tail.len) {
-        struct error fact = *err;
-        error_set(err, ERR_SYSTEM, "%.*s; its last words were:\n%.*s",
-                  (int)(sizeof fact.text - tail.len) / 2, fact.text, SLICE_ARGS(tail));
-    }
-    return -1;
+    return add_last_words(child, err);
 }
 
 int child_finish(struct child *child, struct error *err)
@@ -125,10 +136,18 @@ int child_finish(struct child *child, struct error *err)
 static int write_input(struct sink *sink, struct slice bytes, struct error *err)
 {
     struct child *child = (struct child *)sink;
+    child->offered += bytes.len;
     while (bytes.len && !child->left_input)
         if (pump(child, &bytes, WATCH_MS, err) < 0)
             return -1;
-    return child->left_input ? child_finish(child, err) : 0;
+    if (!child->left_input)
+        return 0;
+    if (child_finish(child, err) < 0)
+        return -1;
+    if (!child->options.must_read_all || child->offered <= MAY_STAY_UNREAD)
+        return 0;
+    error_set(err, ERR_SYSTEM, "%s ended without reading all of its input", child->options.title);
+    return add_last_words(child, err);
 }
 
 struct child *child_start(const struct child_options *options, struct error *err)
@@ -136,8 +155,12 @@ struct child *child_start(const struct child_options *options, struct error *err
     struct child *child = xcalloc(1, sizeof *child);
     child->input.write = write_input;
     child->options = *options;
-    if (spawn_command(&options->command, &child->pid, child->ends, err) == 0)
-        return child;
+    if (!options->own_group || guard_start(&child->guard, err) == 0) {
+        child->options.command.group = child->guard.group;
+        if (spawn_command(&child->options.command, &child->pid, child->ends, err) == 0)
+            return child;
+    }
+    guard_end(&child->guard);
     error_wrap(err, "%s", options->title);
     free(child);
     return NULL;
@@ -152,9 +175,8 @@ void child_free(struct child *child)
 {
     if (!child)
         return;
+    guard_end(&child->guard);
     /* Until it is reaped, its number cannot be another's. It may have left its group. */
-    if (!child->reaped && child->options.command.own_group)
-        kill(-child->pid, SIGKILL);
     if (!child->reaped && kill(child->pid, SIGKILL) == 0)
         TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
     for (int stream = 0; stream < STREAM_COUNT; stream++)

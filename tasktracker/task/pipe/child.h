@@ -18,8 +18,11 @@ struct child_options {
     struct sink *output;       /* takes standard output as it comes */
     struct remarks *remarks;   /* takes standard error */
     struct child_watch *watch; /* may be NULL */
-    bool any_exit_code;        /* none is a failure; a signal still is */
-    bool must_read_all;        /* a broken pipe is a failure; otherwise the rest is dropped */
+    /* In a process group of its own, all that it starts ends with it, or with this process. Leave
+     * this false where something else kills this process's whole group. */
+    bool own_group;
+    bool any_exit_code; /* none is a failure; a signal still is */
+    bool must_read_all; /* a broken pipe fails a large input; otherwise the rest is dropped */
 };
 
 struct child;

@@ -30,9 +30,10 @@ static void prepare_attributes(const struct spawn_options *command, posix_spawna
     prepared(posix_spawnattr_init(attributes));
     prepared(posix_spawnattr_setsigdefault(attributes, &all));
     prepared(posix_spawnattr_setsigmask(attributes, &none));
+    prepared(posix_spawnattr_setpgroup(attributes, MAX(command->group, 0)));
     prepared(
         posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK |
-                                                 (command->own_group ? POSIX_SPAWN_SETPGROUP : 0)));
+                                                 (command->group ? POSIX_SPAWN_SETPGROUP : 0)));
 }
 
 static void prepare_actions(const struct spawn_options *command, const int *ends,

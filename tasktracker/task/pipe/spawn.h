@@ -6,7 +6,7 @@
 
 #include "common/base/error.h"
 
-enum { STREAM_COUNT = 3 };
+enum { STREAM_COUNT = 3, SPAWN_NEW_GROUP = -1 };
 
 struct spawn_options {
     /* For a shell command: "/bin/sh", "-c" and its text. A program with a relative path is sought
@@ -14,9 +14,7 @@ struct spawn_options {
     char *const *argv;
     char *const *environment;
     const char *dir; /* NULL for this process's */
-    /* In a process group of its own, all that it starts can be killed with it. Leave this false
-     * where something else kills this process's whole group. */
-    bool own_group;
+    pid_t group;     /* the process group that it joins; 0 for this process's */
 };
 
 /* Sets ends to our ends of its standard streams, by their numbers; they do not block. The child

@@ -1,0 +1,159 @@
+/* tagmill streaming: runs a Hadoop Streaming job, here or on the cluster. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/connection.h"
+#include "client/follow.h"
+#include "client/help.h"
+#include "client/run.h"
+#include "client/streaming_options.h"
+#include "client/submission.h"
+#include "common/base/message.h"
+#include "common/conf/inputs.h"
+#include "common/fs/fs.h"
+#include "common/job/destination.h"
+#include "common/job/shipped.h"
+#include "tasktracker/task/streaming/keys.h"
+
+#define JOBTRACKER "mapred.job.tracker"
+
+/* Hadoop's exit statuses. */
+enum status { SUCCEEDED, FAILED, FILE_NOT_FOUND, INVALID_JOB, OUTPUT_EXISTS, NOT_LAUNCHED };
+
+static int report(const struct error *err, enum status status)
+{
+    error_report(err);
+    fputs("Streaming Command Failed!\n", stderr);
+    return (int)status;
+}
+
+static int report_usage(const struct error *err)
+{
+    return report(err, FAILED);
+}
+
+static enum status check_rules(const struct conf *conf, struct error *err)
+{
+    struct streaming streaming;
+    if (streaming_read(conf, &streaming, err) < 0)
+        return FAILED;
+    struct keys *keys = keys_new(conf, &streaming, err);
+    enum status status = keys ? SUCCEEDED : INVALID_JOB;
+    keys_free(keys);
+    return status;
+}
+
+/* Planning would find the same faults, but not tell them apart. */
+static enum status check_files(const struct job *job, struct error *err)
+{
+    Pb__Plan *plan = xmalloc(sizeof *plan);
+    pb__plan__init(plan);
+    enum status status = SUCCEEDED;
+    char **patterns = NULL;
+    if (shipped_read(job->conf, plan, err) < 0)
+        status = err->kind == ERR_USAGE ? INVALID_JOB : FILE_NOT_FOUND;
+    else if (destination_check_existing(job, err) < 0)
+        status = err->kind == ERR_BAD_INPUT ? OUTPUT_EXISTS : NOT_LAUNCHED;
+    else if (!(patterns = conf_get_inputs(job->conf, err)))
+        status = FAILED;
+    for (size_t i = 0; patterns && !status && patterns[i]; i++)
+        status = fs_list_inputs(patterns[i], plan, err) < 0 ? NOT_LAUNCHED : SUCCEEDED;
+    if (status == OUTPUT_EXISTS)
+        error_hint(err, "Remove it, or replace it with -D tagmill.output.overwrite=true.");
+    free(patterns);
+    message_free(plan);
+    return status;
+}
+
+static bool names_a_jobtracker(const struct conf *conf)
+{
+    struct conf *defaults = conf_new();
+    bool named = strcmp(conf_get(conf, JOBTRACKER), conf_get(defaults, JOBTRACKER)) != 0 ||
+                 strcmp(conf_label(conf, JOBTRACKER), JOBTRACKER) != 0;
+    conf_free(defaults);
+    return named;
+}
+
+/* Unconfigured, Hadoop runs a job locally; but an unconfigured cluster works too, if it is up. */
+static bool runs_here(const struct conf *conf)
+{
+    if (strcmp(conf_get(conf, JOBTRACKER), "local") == 0)
+        return true;
+    if (names_a_jobtracker(conf))
+        return false;
+    struct error absent;
+    struct connection *connection = connection_open(conf, &absent);
+    bool is_down = !connection;
+    connection_close(connection);
+    return is_down;
+}
+
+static enum status run_on_cluster(const struct job *job, struct error *err)
+{
+    bool detach;
+    struct progress progress;
+    struct id_text id;
+    if (conf_get_bool(job->conf, "tagmill.submit.detach", &detach, err) < 0 ||
+        progress_start(&progress, job, err) < 0)
+        return INVALID_JOB;
+    struct connection *connection = submission_send(job, &id, err);
+    if (!connection)
+        return NOT_LAUNCHED;
+    if (detach)
+        puts(id.text);
+    int rc = detach ? 0 : follow_job(connection, id.text, &progress, err);
+    connection_close(connection);
+    return rc < 0 ? FAILED : SUCCEEDED;
+}
+
+static enum status launch(struct job *job, struct error *err)
+{
+    enum status status = check_files(job, err);
+    if (status)
+        return status;
+    if (!runs_here(job->conf))
+        return run_on_cluster(job, err);
+    return run_here(job, err) < 0 ? FAILED : SUCCEEDED;
+}
+
+static bool asks_for_help(const struct invocation *call)
+{
+    for (size_t i = 0; i < call->setting_count; i++)
+        if (strcmp(call->settings[i].option->name, "-help") == 0)
+            return true;
+    return false;
+}
+
+static int streaming_main(const struct invocation *call, struct error *err)
+{
+    if (asks_for_help(call)) {
+        help_print_command(call->command, stdout);
+        return SUCCEEDED;
+    }
+    struct conf *conf = streaming_conf(call, err);
+    enum status status = conf ? check_rules(conf, err) : FAILED;
+    if (status) {
+        conf_free(conf);
+        return report(err, status);
+    }
+    submission_name_user(conf);
+    struct job *job = job_new(conf, err);
+    status = job ? launch(job, err) : INVALID_JOB;
+    job_free(job);
+    return status ? report(err, status) : SUCCEEDED;
+}
+
+const struct command command_streaming = {
+    .name = "streaming",
+    .summary = "run a Hadoop Streaming job",
+    .usage = "-input PATH -output DIR -mapper COMMAND -reducer COMMAND ...",
+    .details =
+        "It runs in this process with -jt local, or if no JobTracker is named and none is up.\n"
+        "\n"
+        "  tagmill streaming -input logs -output counts -file map.py -mapper map.py \\\n"
+        "      -reducer aggregate\n",
+    .syntax = SYNTAX_OPTIONS,
+    .options = streaming_options,
+    .run = streaming_main,
+    .report = report_usage,
+};

@@ -1,0 +1,16 @@
+/* java_classes.h - properties whose value is one of Hadoop's classes. */
+#pragma once
+
+#include "common/conf/conf.h"
+
+struct java_class {
+    const char *name; /* without its package; NULL ends a table */
+    int meaning;
+};
+
+/* The row of a class that is named alone or within org.apache.hadoop; else NULL. */
+const struct java_class *java_class_find(const struct java_class *known, const char *name);
+/* Leaves *meaning alone if the property has no value. Any class that is not known is an ERR_USAGE
+ * that lists those that are. */
+MUST_CHECK int java_class_read(const struct conf *conf, const char *property,
+                               const struct java_class *known, int *meaning, struct error *err);
