@@ -1,4 +1,6 @@
 /* tagmill run: plans a job, runs it on this process's threads, and publishes it. */
+#include "client/run.h"
+
 #include <poll.h>
 #include <sched.h>
 #include <unistd.h>
@@ -10,7 +12,9 @@
 #include "client/run_shuffle.h"
 #include "client/run_signals.h"
 #include "common/base/clock.h"
+#include "common/base/files.h"
 #include "common/base/message.h"
+#include "common/job/shipped.h"
 #include "jobtracker/core/planner.h"
 #include "jobtracker/core/splits.h"
 
@@ -24,7 +28,7 @@ struct run {
     struct sched_job_spec spec;
     struct sched *sched;
     struct held_signals signals; /* fd is -1 if there is no directory to remove */
-    struct scratch *scratch;     /* NULL if the job has no reduces */
+    struct scratch *scratch;     /* NULL if the job has neither reduces nor files */
     struct progress progress;
     struct warnings warnings;
 };
@@ -93,12 +97,28 @@ static void watch(struct run *run, struct pool *pool)
     progress_clear(&run->progress);
 }
 
+static bool needs_scratch(const struct run *run)
+{
+    return run->job->reduce_stages || run->plan->n_files;
+}
+
+static int lay_out_files(struct run *run, const char **dir, struct error *err)
+{
+    *dir = run->plan->n_files ? scratch_named_path(run->scratch, "files") : NULL;
+    if (!*dir)
+        return 0;
+    return files_make_dirs(*dir, 0700, err) < 0 ? -1 : shipped_lay_out(run->plan, *dir, err);
+}
+
 static int run_tasks(struct run *run, struct sink *rows, struct error *err)
 {
-    if (run->job->reduce_stages &&
-        !(run->scratch = local_shuffle_start(run->job, run->threads, err)))
+    const char *work_dir;
+    if ((needs_scratch(run) &&
+         !(run->scratch = local_shuffle_start(run->job, run->threads, err))) ||
+        lay_out_files(run, &work_dir, err) < 0)
         return -1;
-    struct pool_setup setup = {run->job, &run->spec, run->sched, rows, run->scratch, run->threads};
+    struct pool_setup setup = {run->job,     &run->spec,   run->sched, rows,
+                               run->scratch, run->threads, work_dir};
     struct pool *pool = pool_start(&setup, err);
     if (!pool)
         return -1;
@@ -134,7 +154,7 @@ static int produce(struct run *run, struct error *err)
 /* Maps that print their rows leave nothing behind, so there a signal may simply end the process. */
 static int produce_tidily(struct run *run, struct error *err)
 {
-    if (run->job->output_kind == OUTPUT_STDOUT && !run->job->reduce_stages && !run->job->skips_bad)
+    if (run->job->output_kind == OUTPUT_STDOUT && !needs_scratch(run) && !run->job->skips_bad)
         return produce(run, err);
     if (signals_hold(&run->signals, err) < 0)
         return -1;
@@ -160,15 +180,22 @@ static int run_job(struct run *run, struct error *err)
     return rc;
 }
 
-static int run_main(const struct invocation *call, struct error *err)
+int run_here(struct job *job, struct error *err)
 {
-    struct conf *conf = invocation_conf(call, NULL, err);
-    struct run run = {.job = conf ? job_new(conf, err) : NULL, .signals = {.fd = -1}};
-    int rc = run.job ? run_job(&run, err) : -1;
+    struct run run = {.job = job, .signals = {.fd = -1}};
+    int rc = run_job(&run, err);
     warnings_free(&run.warnings);
     sched_free(run.sched);
     message_free(run.plan);
-    job_free(run.job);
+    return rc;
+}
+
+static int run_main(const struct invocation *call, struct error *err)
+{
+    struct conf *conf = invocation_conf(call, NULL, err);
+    struct job *job = conf ? job_new(conf, err) : NULL;
+    int rc = job ? run_here(job, err) : -1;
+    job_free(job);
     return rc;
 }
 

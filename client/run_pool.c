@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "client/run_logs.h"
 #include "client/run_order.h"
 #include "client/run_shuffle.h"
 #include "client/run_signals.h"
@@ -25,6 +26,7 @@ struct worker {
     pthread_t thread;
     struct task_runner *runner;
     struct direct_rows direct;
+    struct run_log log;
     /* Under the pool's lock: */
     struct attempt_id attempt;
     bool cancelled, reads_stream;
@@ -42,6 +44,7 @@ struct pool {
     pthread_mutex_t lock; /* for the scheduler, and the rest */
     pthread_cond_t has_work;
     struct row_order order;
+    struct run_logs logs;
     uint64_t stream_bytes; /* which the plan cannot count */
     bool writing, done;
     bool broken; /* by `fault`, which is no task's */
@@ -83,9 +86,11 @@ static void take_actions(struct pool *pool)
             cancel(pool, action.attempt);
             break;
         case SCHED_COMMIT:
+            run_logs_release(&pool->logs, action.attempt, true);
             row_order_commit(&pool->order, action.attempt);
             break;
         case SCHED_DISCARD:
+            run_logs_release(&pool->logs, action.attempt, false);
             discard(pool, action.attempt);
             break;
         case SCHED_PUBLISH:
@@ -149,6 +154,9 @@ static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch
     Pb__Task task = PB__TASK__INIT;
     struct id_text name = attempt_id_text(launch->attempt);
     worker->host.attempt = name.text;
+    worker->host.work_dir = worker->pool->setup.work_dir;
+    worker->log = run_log_start(launch->attempt);
+    worker->host.log = &worker->log.sink;
     worker->host.staging = plan->staging;
     local_shuffle_equip(&worker->host, worker->pool->setup.scratch);
     task.map = launch->map;
@@ -178,6 +186,7 @@ static bool run_next(struct worker *worker)
     pthread_mutex_unlock(&pool->lock);
     Pb__TaskReport *report = run_task(worker, &launch);
     pthread_mutex_lock(&pool->lock);
+    run_logs_hold(&pool->logs, &worker->log, report->outcome == PB__OUTCOME__OUTCOME_DONE);
     if (worker->direct.used)
         sched_attempt_forbid_retry(pool->sched, launch.attempt);
     sched_attempt_ended(pool->sched, launch.attempt, report);
@@ -328,6 +337,7 @@ int pool_finish(struct pool *pool, struct error *err)
         pthread_join(pool->workers[i].thread, NULL);
     int rc = outcome(pool, err);
     row_order_free(&pool->order);
+    run_logs_free(&pool->logs);
     close(pool->done_fd);
     free(pool->workers);
     free(pool);

@@ -13,8 +13,9 @@ struct pool_setup {
     const struct sched_job_spec *spec;
     struct sched *sched;     /* has the job; the pool's alone until pool_finish */
     struct sink *rows;       /* takes all rows in order; NULL to have tasks write staging files */
-    struct scratch *scratch; /* NULL if the job has no reduces */
+    struct scratch *scratch; /* NULL if the job has neither reduces nor files */
     uint32_t threads;
+    const char *work_dir; /* holds the shipped files; NULL if there are none */
 };
 
 struct pool *pool_start(const struct pool_setup *setup, struct error *err);

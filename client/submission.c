@@ -12,14 +12,19 @@
 
 enum { TOKEN_BYTES = 16 };
 
+void submission_name_user(struct conf *conf)
+{
+    const struct passwd *user = getpwuid(geteuid());
+    if (user)
+        conf_set(conf, "user.name", user->pw_name);
+}
+
 struct job *submission_job(const struct invocation *call, const char *job_file, struct error *err)
 {
     struct conf *conf = invocation_conf(call, job_file, err);
     if (!conf)
         return NULL;
-    const struct passwd *user = getpwuid(geteuid());
-    if (user)
-        conf_set(conf, "user.name", user->pw_name);
+    submission_name_user(conf);
     return job_new(conf, err);
 }
 

@@ -6,6 +6,7 @@
 #include "common/job/ids.h"
 #include "common/job/job.h"
 
+void submission_name_user(struct conf *conf);
 /* The job of a command line, and of job_file unless that is NULL, in the name of this user. */
 struct job *submission_job(const struct invocation *call, const char *job_file, struct error *err);
 /* Returns the connection, for the caller to close, once the JobTracker has stored the job. A job
