@@ -97,6 +97,8 @@ static void take_actions(struct pool *pool)
         case SCHED_JOB_ENDED:
             announce_done(pool);
             break;
+        case SCHED_UNCOMMIT:
+        case SCHED_TASK_FAILED:
         case SCHED_DROP_TRACKER: /* ours never expires */
             break;
         }
@@ -142,7 +144,7 @@ static struct sink *sink_for(struct worker *worker, const struct sched_launch *l
     worker->direct = (struct direct_rows){{write_direct}, pool->setup.rows, false};
     if (!pool->setup.rows)
         return NULL;
-    if (launch->map->confirmed && !pool->writing &&
+    if (launch->task->map->confirmed && !pool->writing &&
         launch->attempt.task.index == sched_job_frontier(pool->sched, pool->job))
         return &worker->direct.sink;
     return row_order_add(&pool->order, launch->attempt);
@@ -151,7 +153,7 @@ static struct sink *sink_for(struct worker *worker, const struct sched_launch *l
 static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch *launch)
 {
     const Pb__Plan *plan = worker->pool->setup.spec->plan;
-    Pb__Task task = PB__TASK__INIT;
+    Pb__Task task = *launch->task;
     struct id_text name = attempt_id_text(launch->attempt);
     worker->host.attempt = name.text;
     worker->host.work_dir = worker->pool->setup.work_dir;
@@ -159,12 +161,11 @@ static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch
     worker->host.log = &worker->log.sink;
     worker->host.staging = plan->staging;
     local_shuffle_equip(&worker->host, worker->pool->setup.scratch);
-    task.map = launch->map;
     if (!worker->host.rows)
         task.output = output_attempt_path(plan, name.text);
     Pb__TaskReport *report = task_runner_run(worker->runner, &task, &worker->host);
     free(task.output);
-    message_free(launch->map);
+    message_free(launch->task);
     return report;
 }
 
@@ -179,7 +180,7 @@ static bool run_next(struct worker *worker)
         return false;
     worker->attempt = launch.attempt;
     worker->cancelled = false;
-    worker->reads_stream = launch.map->split->inputs[0]->is_stream;
+    worker->reads_stream = launch.task->map->split->inputs[0]->is_stream;
     worker->consumed = 0;
     worker->host.rows = sink_for(worker, &launch);
     pthread_cond_signal(&pool->has_work); /* there may be more */
@@ -277,7 +278,8 @@ struct pool *pool_start(const struct pool_setup *setup, struct error *err)
         .has_work = PTHREAD_COND_INITIALIZER,
         .order = {.temp_dir = staging ? staging : files_temp_dir()},
     };
-    sched_tracker_join(pool->sched, "local", setup->threads);
+    sched_tracker_join(pool->sched,
+                       &(struct sched_tracker_spec){.name = "local", .map_slots = setup->threads});
     pthread_mutex_lock(&pool->lock);
     take_actions(pool);
     start_workers(pool);

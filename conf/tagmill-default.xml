@@ -517,6 +517,40 @@
     <description>The number of failed attempts that fails a map task, and with it the
       job.</description>
   </property>
+  <property>
+    <name>mapred.reduce.max.attempts</name>
+    <value>4</value>
+    <description>The same for a reduce task.</description>
+  </property>
+  <property>
+    <name>mapred.map.tasks.speculative.execution</name>
+    <value>true</value>
+    <description>Whether a map that straggles gets a second attempt on another TaskTracker. The
+      first to finish wins. Turn it off for code with side effects.</description>
+  </property>
+  <property>
+    <name>mapred.reduce.tasks.speculative.execution</name>
+    <value>true</value>
+    <description>The same for a reduce.</description>
+  </property>
+  <property>
+    <name>tagmill.speculative.min.runtime</name>
+    <value>10000</value>
+    <description>The milliseconds that an attempt runs before it can count as a
+      straggler.</description>
+  </property>
+  <property>
+    <name>mapred.max.tracker.failures</name>
+    <value>4</value>
+    <description>The number of failed attempts on a TaskTracker after which a job avoids it; 0 for
+      never.</description>
+  </property>
+  <property>
+    <name>tagmill.task.max.tracker.losses</name>
+    <value>3</value>
+    <description>The number of TaskTrackers lost while running one task that fails it, and with it
+      the job; 0 for never.</description>
+  </property>
 
   <!-- The cluster -->
   <property>
@@ -630,6 +664,17 @@
     <value>10000</value>
     <description>The milliseconds of silence after which a TaskTracker is lost, and its attempts run
       elsewhere.</description>
+  </property>
+  <property>
+    <name>mapred.max.tracker.blacklists</name>
+    <value>4</value>
+    <description>The number of successful jobs that have avoided a TaskTracker after which all jobs
+      do; 0 for never. Restarting the TaskTracker clears its record.</description>
+  </property>
+  <property>
+    <name>mapred.jobtracker.blacklist.fault-timeout-window</name>
+    <value>180</value>
+    <description>The minutes after the last such job at which that record is cleared.</description>
   </property>
   <property>
     <name>tagmill.daemon.ready.file</name>

@@ -54,13 +54,12 @@ static int read_retention(struct daemon *daemon, const struct conf *conf, struct
 
 static int start_scheduler(struct jobtracker *jt, const struct conf *conf, struct error *err)
 {
-    int64_t expiry;
-    if (conf_get_int(conf, "mapred.tasktracker.expiry.interval", 100, INT64_MAX / 2, &expiry, err) <
-        0)
+    struct sched_options options = {.fold = context_fold};
+    if (sched_options_read(&options, conf, err) < 0)
         return -1;
-    jt->heartbeat_ms = (uint32_t)MIN(expiry / HEARTBEATS_TO_EXPIRY, LONGEST_HEARTBEAT_MS);
-    jt->sched = sched_new(
-        &(struct sched_options){.fold = context_fold, .tracker_expiry_ms = (uint64_t)expiry});
+    jt->heartbeat_ms =
+        (uint32_t)MIN(options.tracker_expiry_ms / HEARTBEATS_TO_EXPIRY, LONGEST_HEARTBEAT_MS);
+    jt->sched = sched_new(&options);
     jt->chores = chores_new(jt->loop.base, err);
     return jt->chores ? 0 : -1;
 }

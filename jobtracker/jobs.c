@@ -89,7 +89,7 @@ bool jobs_set_priority(struct jobtracker *jt, struct job_id id, Pb__Priority pri
 
 static void restore_commit(void *sched, struct attempt_id winner, const Pb__TaskReport *report)
 {
-    sched_job_restore(sched, winner, report);
+    sched_job_restore(sched, winner, NULL, report);
 }
 
 static void resume(struct jobtracker *jt, struct live_job *job, const struct stored_job *stored)
@@ -197,6 +197,11 @@ static void act(struct jobtracker *jt, const struct sched_action *action)
         record_attempt(jt, action->attempt);
         finalise_discard(jt, job_of(jt, action), action->attempt);
         break;
+    case SCHED_UNCOMMIT: /* the next commit replaces it */
+        break;
+    case SCHED_TASK_FAILED:
+        record_attempt(jt, action->attempt);
+        break;
     case SCHED_PUBLISH:
         finalise_publish(jt, job_of(jt, action));
         break;
@@ -215,6 +220,6 @@ void jobs_settle(struct jobtracker *jt)
         act(jt, &action);
     for (struct sched_launch launch; sched_next_launch(jt->sched, &launch);) {
         trackers_launch(jt, &launch);
-        message_free(launch.map);
+        message_free(launch.task);
     }
 }

@@ -23,7 +23,9 @@ static int join(struct peer *peer, const Pb__Join *request, struct error *err)
     if (earlier)
         peer_free(earlier);
     peer->tracker = xstrdup(request->name);
-    sched_tracker_join(peer->jt->sched, request->name, request->map_slots);
+    sched_tracker_join(
+        peer->jt->sched,
+        &(struct sched_tracker_spec){.name = request->name, .map_slots = request->map_slots});
     log_info("%s has joined, with %u map slots", request->name, request->map_slots);
     Pb__Welcome welcome = PB__WELCOME__INIT;
     welcome.heartbeat_ms = peer->jt->heartbeat_ms;
@@ -108,9 +110,8 @@ void trackers_launch(struct jobtracker *jt, const struct sched_launch *launch)
     if (!find_assigned(peer, job->id))
         assign(peer, job);
     struct id_text id = attempt_id_text(launch->attempt);
-    Pb__Task task = PB__TASK__INIT;
+    Pb__Task task = *launch->task;
     task.output = output_attempt_path(job->plan, id.text);
-    task.map = launch->map;
     Pb__Launch order = PB__LAUNCH__INIT;
     order.attempt = id.text;
     order.task = &task;

@@ -1,18 +1,20 @@
 #include "common/job/counters.h"
 #include "jobtracker/core/model.h"
 
+enum { MAX_BAD_RUNS = 10 }; /* of one task; generous, as the fault may be the reader's */
+
 struct attempt_id attempt_id_of(const struct attempt *attempt)
 {
-    const struct task *task = attempt->task;
-    return (struct attempt_id){{task->job->spec.id, TASK_MAP, task->index}, attempt->number};
+    const struct stage *stage = attempt->task->stage;
+    enum task_kind kind = stage->kind == MAP_SLOT ? TASK_MAP : TASK_REDUCE;
+    return (struct attempt_id){{stage->job->spec.id, kind, stage->first + attempt->task->index},
+                               attempt->number};
 }
 
 struct attempt *attempt_find(const struct sched *s, struct attempt_id id)
 {
-    const struct sched_job *job = job_find(s, id.task.job);
-    if (!job || id.task.kind != TASK_MAP)
-        return NULL;
-    const struct task *task = task_find(&job->maps, id.task.index);
+    const struct stage *stage = stage_of_task(s, id.task);
+    const struct task *task = stage ? task_find(stage, id.task.index - stage->first) : NULL;
     struct attempt *attempt = task ? task->attempts : NULL;
     while (attempt && attempt->number != id.number)
         attempt = attempt->older;
@@ -21,150 +23,300 @@ struct attempt *attempt_find(const struct sched *s, struct attempt_id id)
 
 static void announce(const struct attempt *attempt, enum sched_action_kind kind)
 {
-    if (!attempt->tracker)
-        return; /* restored */
-    struct sched_job *job = attempt->task->job;
+    struct sched_job *job = job_of(attempt);
     sched_emit(job->sched,
                (struct sched_action){
                    .kind = kind,
                    .job = job->spec.id,
                    .attempt = attempt_id_of(attempt),
-                   .tracker = attempt->tracker->name,
+                   .tracker = attempt->tracker ? attempt->tracker->name : NULL,
                    .report = kind == SCHED_COMMIT ? message_copy(attempt->report) : NULL,
                });
 }
 
+static void dismiss(const struct attempt *attempt)
+{
+    announce(attempt, attempt->holds_slot ? SCHED_KILL : SCHED_DISCARD);
+}
+
+static Pb__Occasion occasion_of_next(const struct task *task)
+{
+    const struct attempt *last = task->attempts;
+    if (!last)
+        return PB__OCCASION__OCCASION_FIRST;
+    if (task->running)
+        return PB__OCCASION__OCCASION_SPECULATIVE;
+    if (task->index < task->stage->frontier)
+        return PB__OCCASION__OCCASION_REMAKE;
+    if (attempt_is_held(last) || last->state == PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE)
+        return PB__OCCASION__OCCASION_REPEAT;
+    return PB__OCCASION__OCCASION_RETRY;
+}
+
 struct attempt *attempt_add(struct task *task, uint32_t number, struct tracker *tracker)
 {
-    struct sched_job *job = task->job;
+    struct sched_job *job = task->stage->job;
+    bool is_map = task->stage->kind == MAP_SLOT;
     struct attempt *attempt = xmalloc(sizeof *attempt);
     *attempt = (struct attempt){
         .task = task,
         .older = task->attempts,
         .number = number,
         .state = PB__ATTEMPT_STATE__ATTEMPT_RUNNING,
-        .forbids_retry = task->split.inputs[0]->is_stream, /* what it reads is gone */
+        .occasion = occasion_of_next(task),
+        .tracker = tracker,
+        .confirmed = !is_map,
+        .forbids_retry = is_map && task->split.inputs[0]->is_stream, /* what it reads is gone */
         .start_time = job->sched->now,
     };
-    task->attempts = task->running = attempt;
+    for (struct attempt *other = task->attempts; task->running && other; other = other->older)
+        other->has_twin = true;
+    task->attempts = attempt;
     task->attempt_count++;
-    tally_add(&job->tally, COUNTER_LAUNCHED_MAPS, 1);
+    task->running++;
+    if (is_map)
+        tally_add(&job->tally, COUNTER_LAUNCHED_MAPS, 1);
+    else
+        tally_add(&job->tally, COUNTER_LAUNCHED_REDUCES, 1);
     if (!job->start_time)
         job->start_time = job->sched->now;
-    if (tracker)
-        slot_take(tracker, attempt);
     task_review(task);
     return attempt;
+}
+
+void attempt_destroy(struct attempt *attempt)
+{
+    run_remove(attempt);
+    message_free(attempt->report);
+    message_free(attempt->live_tally);
+    free(attempt->reason);
+    free(attempt->text);
+    free(attempt);
 }
 
 void attempt_leave_slot(struct attempt *attempt)
 {
     slot_release(attempt);
-    if (attempt != attempt->task->running)
+    if (!attempt_is_running(attempt))
         announce(attempt, SCHED_DISCARD);
 }
 
-static void stop_running(struct attempt *attempt)
+static void set_state(struct attempt *attempt, Pb__AttemptState state)
 {
-    attempt->task->running = NULL;
-    attempt->finish_time = attempt->task->job->sched->now;
+    bool was_running = attempt_is_running(attempt);
+    attempt->state = state;
+    if (!was_running)
+        return;
+    attempt->task->running--;
+    attempt->finish_time = job_of(attempt)->sched->now;
+    message_free(attempt->live_tally);
+    attempt->live_tally = NULL;
 }
 
-static Pb__TaskReport *report_of_fault(const char *text)
+static void set_fault(struct attempt *attempt, const char *text, const char *hint)
 {
-    struct error err;
-    error_set(&err, ERR_SYSTEM, "%s", text);
-    Pb__Failure failure = failure_of_error(&err);
+    Pb__Failure failure = PB__FAILURE__INIT;
+    failure.kind = ERR_SYSTEM;
+    failure.text = (char *)text;
+    failure.hint = (char *)hint;
     Pb__TaskReport report = PB__TASK_REPORT__INIT;
     report.outcome = PB__OUTCOME__OUTCOME_FAILED;
     report.failure = &failure;
-    return message_copy(&report);
+    message_free(attempt->report);
+    attempt->report = message_copy(&report);
+}
+
+static bool reached_row_limit(const struct attempt *attempt, const Pb__TaskReport *report)
+{
+    return stage_has_row_limit(attempt->task->stage) && report->rows >= attempt->row_limit;
 }
 
 /* Reports come over the network, and nothing has checked them yet. */
 static bool makes_sense(const struct attempt *attempt, const Pb__TaskReport *report)
 {
     if (report->outcome == PB__OUTCOME__OUTCOME_DONE)
-        return (report->exit || !attempt->task->split.continues) &&
+        return (report->exit || !attempt->task->split.continues ||
+                reached_row_limit(attempt, report)) &&
                (report->entry || attempt->confirmed);
     if (report->outcome == PB__OUTCOME__OUTCOME_GAVE_UP)
         return !attempt->confirmed;
     return report->outcome == PB__OUTCOME__OUTCOME_FAILED && report->failure;
 }
 
+static void note_result(struct attempt *attempt)
+{
+    struct stage *stage = attempt->task->stage;
+    attempt->consumed = task_work(attempt->task);
+    task_note_progress(attempt->task, attempt->consumed);
+    run_add(attempt);
+    if (attempt->restored)
+        return;
+    stage->results.count++;
+    stage->results.work += attempt->consumed;
+    stage->results.ms += attempt->finish_time - attempt->start_time;
+}
+
 void attempt_hold(struct attempt *attempt, const Pb__TaskReport *report)
 {
-    stop_running(attempt);
-    attempt->state = PB__ATTEMPT_STATE__ATTEMPT_UNCONFIRMED;
-    attempt->report = makes_sense(attempt, report)
-                          ? message_copy(report)
-                          : report_of_fault("the attempt's report is malformed");
-    if (attempt->report->entry) {
+    set_state(attempt, PB__ATTEMPT_STATE__ATTEMPT_UNCONFIRMED);
+    if (makes_sense(attempt, report))
+        attempt->report = message_copy(report);
+    else
+        set_fault(attempt, "the attempt's report is malformed", "");
+    report = attempt->report;
+    if (report->entry) {
         attempt->has_entry = true;
-        attempt->entry = position_of_message(attempt->report->entry);
+        attempt->entry = position_of_message(report->entry);
     }
-    if (attempt->report->outcome == PB__OUTCOME__OUTCOME_DONE) {
-        attempt->consumed = split_bytes(&attempt->task->split);
-        task_note_progress(attempt->task, attempt->consumed);
-    }
+    if (report->outcome == PB__OUTCOME__OUTCOME_DONE)
+        note_result(attempt);
+    /* Before the verdict, or a broken tracker would eat its way through all unconfirmed splits. */
+    else if (report->failure && report->failure->kind == ERR_SYSTEM && attempt->tracker)
+        blacklist_note_failure(job_of(attempt), attempt->tracker);
+    annals_note_end(attempt);
 }
 
 void attempt_commit(struct attempt *attempt)
 {
-    attempt->state = PB__ATTEMPT_STATE__ATTEMPT_SUCCEEDED;
-    announce(attempt, SCHED_COMMIT);
+    set_state(attempt, PB__ATTEMPT_STATE__ATTEMPT_SUCCEEDED);
+    if (!attempt->restored)
+        announce(attempt, SCHED_COMMIT);
     task_complete(attempt->task, attempt);
 }
 
-/* A task's error must be that of a sequential read, so only a confirmed attempt can give it. */
-static bool is_fatal(const struct attempt *attempt)
+/* For an attempt whose report has a failure. */
+static void mark_failed(struct attempt *attempt)
+{
+    struct sched_job *job = job_of(attempt);
+    enum slot_kind kind = attempt->task->stage->kind;
+    bool was_running = attempt_is_running(attempt);
+    set_state(attempt, PB__ATTEMPT_STATE__ATTEMPT_FAILED);
+    attempt->shuns_tracker = true;
+    if (attempt->tracker)
+        attempt->tracker->failed_attempts++;
+    job->failed_attempts[kind]++;
+    if (kind == MAP_SLOT)
+        tally_add(&job->tally, COUNTER_FAILED_MAPS, 1);
+    else
+        tally_add(&job->tally, COUNTER_FAILED_REDUCES, 1);
+    annals_note_mishap(attempt);
+    if (was_running)
+        annals_note_end(attempt);
+}
+
+static void fail_task(struct attempt *attempt)
+{
+    announce(attempt, SCHED_TASK_FAILED);
+    if (attempt->holds_slot)
+        announce(attempt, SCHED_KILL);
+    task_fail(attempt->task, attempt);
+}
+
+static bool is_last_attempt(const struct attempt *attempt)
+{
+    return attempt->forbids_retry || attempt->task->attempt_count >= ATTEMPT_NUMBERS;
+}
+
+static bool has_failed_enough(const struct attempt *attempt)
 {
     const struct task *task = attempt->task;
-    uint32_t kind = attempt->report->failure->kind;
-    return attempt->confirmed &&
-           (kind == ERR_BAD_INPUT || kind == ERR_USAGE || attempt->forbids_retry ||
-            task->failures >= task->job->spec.max_attempts ||
-            task->attempt_count >= ATTEMPT_NUMBERS);
+    return task->failures >= policy_of(task->stage)->max_attempts || is_last_attempt(attempt);
 }
 
 void attempt_charge(struct attempt *attempt)
 {
-    struct task *task = attempt->task;
-    struct sched_job *job = task->job;
-    attempt->state = PB__ATTEMPT_STATE__ATTEMPT_FAILED;
-    task->failures++;
-    if (attempt->tracker)
-        attempt->tracker->failed_attempts++;
-    job->recent_failures[job->failed_attempts++ % RECENT_FAILURES] = attempt;
-    tally_add(&job->tally, COUNTER_FAILED_MAPS, 1);
-    if (is_fatal(attempt))
-        task_fail(task, attempt);
+    mark_failed(attempt);
+    attempt->task->failures++;
+    uint32_t kind = attempt->report->failure->kind;
+    /* A task's error must be that of a sequential read, so only a confirmed attempt can give it. */
+    if (attempt->confirmed &&
+        (kind == ERR_BAD_INPUT || kind == ERR_USAGE || has_failed_enough(attempt)))
+        fail_task(attempt);
     else
-        announce(attempt, SCHED_DISCARD);
+        dismiss(attempt);
 }
 
 void attempt_drop(struct attempt *attempt, Pb__AttemptState state, const char *reason)
 {
-    if (attempt == attempt->task->running)
-        stop_running(attempt);
-    attempt->state = state;
-    attempt->kill_reason = reason;
-    if (state == PB__ATTEMPT_STATE__ATTEMPT_KILLED)
-        attempt->task->job->killed_attempts++;
+    bool was_running = attempt_is_running(attempt);
+    set_state(attempt, state);
+    run_remove(attempt);
+    free(attempt->reason);
+    attempt->reason = xstrdup(reason);
     message_free(attempt->report);
     attempt->report = NULL;
-    announce(attempt, attempt->holds_slot ? SCHED_KILL : SCHED_DISCARD);
+    if (state == PB__ATTEMPT_STATE__ATTEMPT_KILLED) {
+        job_of(attempt)->killed_attempts[attempt->task->stage->kind]++;
+        annals_note_mishap(attempt);
+    }
+    if (was_running)
+        annals_note_end(attempt);
+    dismiss(attempt);
 }
 
 void attempt_lose(struct attempt *attempt, const char *reason)
 {
-    struct task *task = attempt->task;
-    if (attempt->forbids_retry || task->attempt_count >= ATTEMPT_NUMBERS) {
-        stop_running(attempt);
-        attempt->report = report_of_fault(reason);
+    if (is_last_attempt(attempt)) {
+        set_fault(attempt, reason, "");
         attempt_charge(attempt);
     } else {
         attempt_drop(attempt, PB__ATTEMPT_STATE__ATTEMPT_KILLED, reason);
     }
+    task_review(attempt->task);
+}
+
+bool task_is_on_last_chance(const struct task *task)
+{
+    uint32_t most = task->stage->job->spec.max_tracker_losses;
+    return most && task->tracker_losses && task->tracker_losses + 1 >= most;
+}
+
+void attempt_lose_tracker(struct attempt *attempt)
+{
+    struct task *task = attempt->task;
+    uint32_t most = task->stage->job->spec.max_tracker_losses;
+    attempt->is_suspect = attempt->tracker->state != PB__TRACKER_STATE__TRACKER_DRAINING;
+    task->tracker_losses += attempt->is_suspect;
+    if (!attempt->is_suspect || !attempt->confirmed || !most || task->tracker_losses < most) {
+        attempt_lose(attempt, "its tracker was lost");
+        return;
+    }
+    char *text = xasprintf("%s lost its TaskTracker %u times",
+                           task_id_text(attempt_id_of(attempt).task).text, task->tracker_losses);
+    set_fault(attempt, text,
+              "The task may exhaust its host's memory. If it is not to blame, raise "
+              "tagmill.task.max.tracker.losses.");
+    free(text);
+    mark_failed(attempt);
+    fail_task(attempt);
+}
+
+void attempt_fail(struct attempt *attempt)
+{
+    set_fault(attempt, "the attempt was failed on request", "");
+    attempt_charge(attempt);
+    /* This error is no guess's fault, so it need not wait for the splits before it. */
+    if (has_failed_enough(attempt))
+        job_fail(job_of(attempt), attempt);
+    task_review(attempt->task);
+}
+
+void attempt_uncommit(struct attempt *winner)
+{
+    struct task *task = winner->task;
+    announce(winner, SCHED_UNCOMMIT);
+    task_reopen(task);
+    bool is_hopeless = task->bad_runs >= MAX_BAD_RUNS || is_last_attempt(winner);
+    const char *lost = "its output was lost with its tracker";
+    if (winner->reason || is_hopeless) {
+        set_fault(winner, winner->reason ? winner->reason : lost,
+                  "Check the TaskTrackers' disks, and that they can reach each other.");
+        mark_failed(winner);
+        dismiss(winner);
+    } else {
+        attempt_drop(winner, PB__ATTEMPT_STATE__ATTEMPT_KILLED, lost);
+    }
+    if (is_hopeless)
+        fail_task(winner);
     task_review(task);
 }

@@ -3,7 +3,8 @@
  *   1. a result is kept with its entry until the checkpoint is known;
  *   2. a split runs at most once from an unconfirmed exit;
  *   3. an unconfirmed attempt gives up one split past its end (the reader sees to this);
- *   4. a split wholly behind a confirmed exit is empty without running. */
+ *   4. a split wholly behind a confirmed exit is empty without running.
+ * Under a row limit a task is judged only at the frontier, where the rows before it are known. */
 #include "common/job/counters.h"
 #include "common/records/census.h"
 #include "jobtracker/core/model.h"
@@ -22,9 +23,9 @@ static bool began_at(const struct attempt *attempt, struct position entry)
  * better entry than a guess. True if there is one that the task may, and has yet to, run from. */
 static bool exit_to_follow(const struct task *task, struct position *exit)
 {
-    const struct task *previous = task_find(&task->job->maps, task->index - 1);
+    const struct task *previous = task_find(task->stage, task->index - 1);
     const struct attempt *result = previous ? previous->attempts : NULL;
-    while (result && !is_result(result))
+    while (result && !(is_result(result) && result->report->exit))
         result = result->older;
     if (!result || task->followed_exit)
         return false;
@@ -38,9 +39,9 @@ static bool exit_to_follow(const struct task *task, struct position *exit)
 bool chain_wants_run(const struct task *task)
 {
     if (task->confirmed)
-        return true;
-    /* The last attempt numbers are kept for confirmed attempts, which alone can end a task. */
-    if (task->attempt_count >= ATTEMPT_NUMBERS / 2)
+        return task->state == PB__TASK_STATE__TASK_PENDING;
+    /* The last chances are kept for confirmed attempts, which alone can end a task. */
+    if (task->attempt_count >= ATTEMPT_NUMBERS / 2 || task_is_on_last_chance(task))
         return false;
     struct position exit;
     return task->state == PB__TASK_STATE__TASK_PENDING || exit_to_follow(task, &exit);
@@ -58,7 +59,7 @@ static void choose_entry(struct attempt *attempt)
     }
 }
 
-Pb__MapTask *chain_brief(struct attempt *attempt)
+Pb__Task *chain_brief(struct attempt *attempt)
 {
     const struct task *task = attempt->task;
     choose_entry(attempt);
@@ -70,38 +71,42 @@ Pb__MapTask *chain_brief(struct attempt *attempt)
     split.end = task->split.end;
     Pb__MapTask map = PB__MAP_TASK__INIT;
     map.split = &split;
-    map.split_size = task->job->spec.plan->split_size;
+    map.split_size = task->stage->job->spec.plan->split_size;
     map.entry = attempt->has_entry ? &entry : NULL;
     map.confirmed = task->confirmed;
     map.context = task->confirmed ? bytes_of_slice(buf_slice(&task->checkpoint.context))
                                   : split.inputs[0]->context;
-    return message_copy(&map);
+    map.has_row_limit = stage_has_row_limit(task->stage);
+    map.row_limit = attempt->row_limit = map.has_row_limit ? stage_rows_left(task) : 0;
+    Pb__Task brief = PB__TASK__INIT;
+    brief.map = &map;
+    return message_copy(&brief);
 }
 
 /* Gives the checkpoint to the first later split that does not lie wholly before it, and returns
  * that split's task, or NULL at the end of the file. */
 static struct task *pass_on(struct task *task, struct position exit, struct slice context)
 {
-    struct sched_job *job = task->job;
+    struct stage *maps = task->stage;
     task->passed_on = true;
     struct split split = task->split;
     for (uint32_t index = task->index + 1; split.continues; index++) {
-        split = splits_at(&job->maps.splits, index);
+        split = splits_at(&maps->job->splits, index);
         if (exit.block < split.end) {
-            struct task *next = task_get(job, index);
+            struct task *next = task_get(maps, index);
             next->confirmed = true;
             next->checkpoint.entry = exit;
             buf_add(&next->checkpoint.context, context);
             return next;
         }
-        task_complete_empty(job, index, split_bytes(&split));
+        task_complete_empty(maps, index, "no record starts in its split");
     }
     return NULL;
 }
 
 static void reject(struct attempt *attempt, const char *reason)
 {
-    tally_add(&attempt->task->job->tally, COUNTER_REPEATED_SPLITS, 1);
+    tally_add(&job_of(attempt)->tally, COUNTER_REPEATED_SPLITS, 1);
     attempt_drop(attempt, PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE, reason);
 }
 
@@ -112,8 +117,8 @@ static void judge_result(struct attempt *attempt, struct task **next)
     struct buf after = {0};
     enum context_verdict verdict = CONTEXT_HOLDS;
     if (!attempt->confirmed || task->split.continues)
-        verdict = task->job->sched->options.fold(buf_slice(&task->checkpoint.context),
-                                                 slice_of_bytes(attempt->report->effect), &after);
+        verdict = job_of(attempt)->sched->options.fold(
+            buf_slice(&task->checkpoint.context), slice_of_bytes(attempt->report->effect), &after);
     if (attempt->confirmed)
         verdict = CONTEXT_HOLDS;
     if (verdict != CONTEXT_BROKEN && task->split.continues && !task->passed_on)
@@ -141,10 +146,34 @@ static bool is_own_failure(const struct attempt *attempt)
            (attempt->confirmed || report->failure->kind == ERR_SYSTEM);
 }
 
+/* It has reached the job's last row, or stopped short of its exit for some other limit. */
+static bool meets_row_limit(const struct attempt *attempt)
+{
+    const struct task *task = attempt->task;
+    if (!attempt_is_held(attempt) || !stage_has_row_limit(task->stage))
+        return false;
+    return attempt->report->rows >= stage_rows_left(task) ||
+           (is_result(attempt) && task->split.continues && !attempt->report->exit);
+}
+
+static void judge_at_row_limit(struct attempt *attempt)
+{
+    uint64_t limit = attempt->restored ? attempt->report->rows : attempt->row_limit;
+    if (!attempt->confirmed || limit != stage_rows_left(attempt->task))
+        attempt_drop(attempt, PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE,
+                     "it did not know which row is the job's last");
+    else if (is_result(attempt))
+        attempt_commit(attempt);
+    else
+        attempt_charge(attempt);
+}
+
 static void judge(struct attempt *attempt, struct task **next)
 {
     if (began_wrongly(attempt))
         reject(attempt, "its guess of the first record was wrong");
+    else if (meets_row_limit(attempt))
+        judge_at_row_limit(attempt);
     else if (is_result(attempt))
         judge_result(attempt, next);
     else if (attempt_is_held(attempt) && is_own_failure(attempt))
@@ -158,21 +187,26 @@ static struct task *judge_all(struct task *task)
 {
     struct task *next = NULL;
     for (struct attempt *attempt = task->attempts; attempt; attempt = attempt->older)
-        if (attempt == task->running || attempt_is_held(attempt))
+        if (attempt_is_running(attempt) || attempt_is_held(attempt))
             judge(attempt, &next);
     task_review(task);
     return next;
 }
 
+static bool may_be_judged(const struct task *task)
+{
+    return task->confirmed &&
+           (!stage_has_row_limit(task->stage) || task->index <= task->stage->frontier);
+}
+
 void chain_update(struct task *task)
 {
-    if (task->confirmed) {
-        while (task)
-            task = judge_all(task);
+    while (task && may_be_judged(task))
+        task = judge_all(task);
+    if (!task)
         return;
-    }
     task_review(task);
-    struct task *next = task->split.continues ? task_find(&task->job->maps, task->index + 1) : NULL;
+    struct task *next = task->split.continues ? task_find(task->stage, task->index + 1) : NULL;
     if (next)
         task_review(next); /* it may have an exit to follow now */
 }

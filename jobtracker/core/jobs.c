@@ -1,7 +1,6 @@
 #include <assert.h>
 #include <search.h>
 
-#include "common/job/counters.h"
 #include "jobtracker/core/model.h"
 
 static int compare_ids(const void *left, const void *right)
@@ -28,7 +27,8 @@ void sched_job_add(struct sched *s, const struct sched_job_spec *spec)
     job->spec.name = xstrdup(spec->name ? spec->name : "");
     job->spec.user = xstrdup(spec->user ? spec->user : "");
     job->sched = s;
-    tasks_init(job);
+    stages_init(job);
+    locality_init(job);
     must_alloc(tsearch(job, &s->jobs, compare_ids));
     TAILQ_INSERT_TAIL(&s->active_jobs, job, in_active);
     job_settle(job); /* it may have no task */
@@ -40,7 +40,11 @@ void job_destroy(void *node)
     for (size_t i = 0; i < job->manifest.count; i++)
         free(job->manifest.attempts[i]);
     free((void *)job->manifest.attempts);
-    tasks_free(&job->maps);
+    stages_free(job);
+    locality_free(&job->locality);
+    annals_free(&job->annals);
+    free(job->experience);
+    tally_free(&job->reduce_tally);
     tally_free(&job->tally);
     warnings_free(&job->warnings);
     message_free(job->failure);
@@ -52,21 +56,24 @@ void job_destroy(void *node)
 void sched_job_forget(struct sched *s, struct job_id id)
 {
     struct sched_job *job = job_find(s, id);
-    if (job && job->stage == STAGE_ENDED) {
+    if (job && job->life == LIFE_ENDED) {
         tdelete(job, &s->jobs, compare_ids);
         job_destroy(job);
     }
 }
 
-static void enter_stage(struct sched_job *job, enum job_stage stage)
+static void enter(struct sched_job *job, enum job_life life)
 {
-    if (job->stage == STAGE_ACTIVE)
+    bool was_active = job->life == LIFE_ACTIVE;
+    job->life = life;
+    if (was_active) {
         TAILQ_REMOVE(&job->sched->active_jobs, job, in_active);
-    job->stage = stage;
-    if (stage == STAGE_ENDED)
+        annals_note_progress(job);
+    }
+    if (life == LIFE_ENDED)
         job->finish_time = job->sched->now;
-    if (stage == STAGE_ENDED || stage == STAGE_PUBLISHING) {
-        enum sched_action_kind kind = stage == STAGE_ENDED ? SCHED_JOB_ENDED : SCHED_PUBLISH;
+    if (life == LIFE_ENDED || life == LIFE_PUBLISHING) {
+        enum sched_action_kind kind = life == LIFE_ENDED ? SCHED_JOB_ENDED : SCHED_PUBLISH;
         sched_emit(job->sched, (struct sched_action){.kind = kind, .job = job->spec.id});
     }
 }
@@ -76,39 +83,44 @@ static void stop(struct sched_job *job, const Pb__Failure *why)
     job->failure = message_copy(why);
     struct attempt *attempt;
     LIST_FOREACH (attempt, &job->slot_holders, in_job)
-        if (attempt == attempt->task->running)
+        if (attempt_is_running(attempt))
             attempt_drop(attempt, PB__ATTEMPT_STATE__ATTEMPT_KILLED, "its job ended");
-    enter_stage(job, STAGE_STOPPING);
+    enter(job, LIFE_STOPPING);
+}
+
+void job_fail(struct sched_job *job, const struct attempt *cause)
+{
+    job->failed_by = cause;
+    stop(job, cause->report->failure);
 }
 
 static void check_tasks(struct sched_job *job)
 {
-    tasks_advance_frontier(job);
-    const struct task *failed = job->maps.failed;
-    if (job->maps.frontier == job->maps.count) {
-        enter_stage(job, STAGE_COMMITTED);
-    } else if (failed && failed->index == job->maps.frontier) {
-        job->failed_by = failed->decisive;
-        stop(job, failed->decisive->report->failure);
+    const struct task *failed = stages_advance(job);
+    if (failed) {
+        job_fail(job, failed->decisive);
+    } else if (!stages_current(job)) {
+        blacklist_note_success(job);
+        enter(job, LIFE_COMMITTED);
     }
 }
 
 void job_settle(struct sched_job *job)
 {
-    if (job->stage == STAGE_ACTIVE)
+    if (job->life == LIFE_ACTIVE)
         check_tasks(job);
-    if (job->slots_held)
+    if (!LIST_EMPTY(&job->slot_holders))
         return; /* an attempt may still write into the staging directory */
-    if (job->stage == STAGE_COMMITTED)
-        enter_stage(job, STAGE_PUBLISHING);
-    else if (job->stage == STAGE_STOPPING)
-        enter_stage(job, STAGE_ENDED);
+    if (job->life == LIFE_COMMITTED)
+        enter(job, LIFE_PUBLISHING);
+    else if (job->life == LIFE_STOPPING)
+        enter(job, LIFE_ENDED);
 }
 
 bool sched_job_abort(struct sched *s, struct job_id id, const struct error *why)
 {
     struct sched_job *job = job_find(s, id);
-    if (!job || (job->stage != STAGE_ACTIVE && job->stage != STAGE_COMMITTED))
+    if (!job || (job->life != LIFE_ACTIVE && job->life != LIFE_COMMITTED))
         return false;
     Pb__Failure failure = failure_of_error(why);
     stop(job, &failure);
@@ -119,7 +131,7 @@ bool sched_job_abort(struct sched *s, struct job_id id, const struct error *why)
 bool sched_job_set_priority(struct sched *s, struct job_id id, Pb__Priority priority)
 {
     struct sched_job *job = job_find(s, id);
-    if (!job || job->stage == STAGE_ENDED)
+    if (!job || job->life == LIFE_ENDED)
         return false;
     job->spec.priority = priority;
     return true;
@@ -129,7 +141,7 @@ void sched_job_published(struct sched *s, struct job_id id, const struct warning
                          const struct error *failure)
 {
     struct sched_job *job = job_find(s, id);
-    if (!job || job->stage != STAGE_PUBLISHING)
+    if (!job || job->life != LIFE_PUBLISHING)
         return;
     for (size_t i = 0; warnings && i < warnings->count; i++)
         warnings_add(&job->warnings, xstrdup(warnings->items[i]));
@@ -137,7 +149,7 @@ void sched_job_published(struct sched *s, struct job_id id, const struct warning
         Pb__Failure message = failure_of_error(failure);
         job->failure = message_copy(&message);
     }
-    enter_stage(job, STAGE_ENDED);
+    enter(job, LIFE_ENDED);
 }
 
 const struct tally *sched_job_tally(const struct sched *s, struct job_id id)
@@ -147,7 +159,8 @@ const struct tally *sched_job_tally(const struct sched *s, struct job_id id)
 
 uint32_t sched_job_frontier(const struct sched *s, struct job_id id)
 {
-    return job_find(s, id)->maps.frontier;
+    const struct stage *stage = last_stage(job_find(s, id));
+    return stage->first + stage->frontier;
 }
 
 const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id id)
@@ -155,15 +168,15 @@ const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id 
     struct sched_job *job = job_find(s, id);
     if (job->manifest.attempts)
         return &job->manifest;
-    uint32_t count = job->spec.drops_history ? 0 : job->maps.count;
+    struct stage *stage = last_stage(job);
+    uint32_t count = job->spec.drops_history ? 0 : stage->count;
     char **names = xcalloc(count, sizeof *names);
     for (uint32_t i = 0; i < count; i++) {
-        const struct attempt *winner = task_get(job, i)->decisive;
+        const struct attempt *winner = task_get(stage, i)->decisive;
         if (winner)
             names[i] = xstrdup(attempt_id_text(attempt_id_of(winner)).text);
     }
-    int64_t rows = tally_get(&job->tally, COUNTER_MAP_OUTPUT_RECORDS);
     job->manifest = (struct output_manifest){
-        .tally = &job->tally, .attempts = names, .count = count, .rows = rows};
+        .tally = &job->tally, .attempts = names, .count = count, .rows = (int64_t)stage->rows};
     return &job->manifest;
 }

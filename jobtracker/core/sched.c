@@ -10,7 +10,8 @@ struct sched *sched_new(const struct sched_options *options)
     s->options = *options;
     TAILQ_INIT(&s->active_jobs);
     TAILQ_INIT(&s->live_trackers);
-    TAILQ_INIT(&s->free_trackers);
+    TAILQ_INIT(&s->free_trackers[MAP_SLOT]);
+    TAILQ_INIT(&s->free_trackers[REDUCE_SLOT]);
     return s;
 }
 
@@ -22,16 +23,24 @@ void sched_free(struct sched *s)
         continue;
     free(s->actions);
     tdestroy(s->jobs, job_destroy);
-    for (size_t i = 0; i < s->tracker_names.count; i++)
-        free(s->trackers[i]);
-    free(s->trackers);
-    names_free(&s->tracker_names);
+    trackers_destroy(s);
     free(s);
 }
 
 void sched_set_time(struct sched *s, uint64_t now_ms)
 {
     s->now = now_ms;
+}
+
+void sched_tick(struct sched *s)
+{
+    trackers_lose_silent(s);
+    struct sched_job *job;
+    TAILQ_FOREACH (job, &s->active_jobs, in_active) {
+        speculation_review(job);
+        if (job->start_time)
+            annals_note_progress(job);
+    }
 }
 
 void sched_emit(struct sched *s, struct sched_action action)
@@ -56,7 +65,7 @@ bool sched_next_action(struct sched *s, struct sched_action *out)
 static struct attempt *running_attempt(const struct sched *s, struct attempt_id id)
 {
     struct attempt *attempt = attempt_find(s, id);
-    return attempt && attempt->state == PB__ATTEMPT_STATE__ATTEMPT_RUNNING ? attempt : NULL;
+    return attempt && attempt_is_running(attempt) ? attempt : NULL;
 }
 
 void sched_attempt_progress(struct sched *s, struct attempt_id id, struct position entry,
@@ -66,7 +75,7 @@ void sched_attempt_progress(struct sched *s, struct attempt_id id, struct positi
     if (!attempt)
         return;
     struct task *task = attempt->task;
-    attempt->consumed = MAX(attempt->consumed, MIN(consumed, split_bytes(&task->split)));
+    attempt->consumed = MAX(attempt->consumed, MIN(consumed, task_work(task)));
     task_note_progress(task, attempt->consumed);
     if (!attempt->has_entry) {
         attempt->has_entry = true;
@@ -75,10 +84,30 @@ void sched_attempt_progress(struct sched *s, struct attempt_id id, struct positi
     }
 }
 
-static bool was_cancelled(const Pb__TaskReport *report)
+void sched_attempt_describe(struct sched *s, struct attempt_id id, const char *text,
+                            const Pb__Tally *tally)
 {
-    return report->outcome == PB__OUTCOME__OUTCOME_FAILED && report->failure &&
-           report->failure->kind == ERR_CANCELLED;
+    struct attempt *attempt = running_attempt(s, id);
+    if (attempt && text) {
+        free(attempt->text);
+        attempt->text = xstrdup(text);
+    }
+    if (attempt && tally) {
+        message_free(attempt->live_tally);
+        attempt->live_tally = message_copy(tally);
+    }
+}
+
+static void take_report(struct attempt *attempt, const Pb__TaskReport *report)
+{
+    bool failed = report->outcome == PB__OUTCOME__OUTCOME_FAILED && report->failure;
+    if (failed && (report->failure->kind == ERR_CANCELLED || runs_take_blame(attempt, report))) {
+        attempt->shuns_tracker = true;
+        attempt_lose(attempt, report->failure->text);
+    } else {
+        attempt_hold(attempt, report);
+        chain_update(attempt->task);
+    }
 }
 
 void sched_attempt_ended(struct sched *s, struct attempt_id id, const Pb__TaskReport *report)
@@ -86,16 +115,11 @@ void sched_attempt_ended(struct sched *s, struct attempt_id id, const Pb__TaskRe
     struct attempt *attempt = attempt_find(s, id);
     if (!attempt || !attempt->holds_slot)
         return;
-    struct task *task = attempt->task;
     attempt->tracker->finished_attempts++;
     attempt_leave_slot(attempt);
-    if (attempt == task->running && was_cancelled(report)) {
-        attempt_lose(attempt, "its tracker stopped it");
-    } else if (attempt == task->running) {
-        attempt_hold(attempt, report);
-        chain_update(task);
-    }
-    job_settle(task->job);
+    if (attempt_is_running(attempt))
+        take_report(attempt, report);
+    job_settle(job_of(attempt));
 }
 
 void sched_attempt_forbid_retry(struct sched *s, struct attempt_id id)
@@ -105,18 +129,15 @@ void sched_attempt_forbid_retry(struct sched *s, struct attempt_id id)
         attempt->forbids_retry = true;
 }
 
-void sched_job_restore(struct sched *s, struct attempt_id id, const Pb__TaskReport *report)
+bool sched_attempt_abort(struct sched *s, struct attempt_id id, bool fails)
 {
-    struct sched_job *job = job_find(s, id.task.job);
-    if (!job || job->stage != STAGE_ACTIVE || id.task.kind != TASK_MAP ||
-        id.task.index >= job->maps.count)
-        return;
-    struct task *task = task_get(job, id.task.index);
-    if (task->attempts || task->state == PB__TASK_STATE__TASK_COMPLETE)
-        return;
-    struct attempt *attempt = attempt_add(task, id.number, NULL);
-    attempt->confirmed = true; /* it was, when it was stored */
-    attempt_hold(attempt, report);
-    chain_update(task);
-    job_settle(job);
+    struct attempt *attempt = running_attempt(s, id);
+    if (!attempt)
+        return false;
+    if (fails)
+        attempt_fail(attempt);
+    else
+        attempt_lose(attempt, "the attempt was killed on request");
+    job_settle(job_of(attempt));
+    return true;
 }

@@ -21,7 +21,14 @@ struct sched_options {
     /* context_fold, or a test's model of it. */
     enum context_verdict (*fold)(struct slice before, struct slice effect, struct buf *after);
     uint64_t tracker_expiry_ms; /* silence after which a tracker is lost; 0 for never */
+    /* A tracker that this many successful jobs have avoided is blacklisted; 0 for never. */
+    uint32_t max_blacklists;
+    uint64_t blacklist_ms; /* after which such a job no longer counts */
 };
+
+/* Fills in all but fold from the JobTracker's properties. */
+MUST_CHECK int sched_options_read(struct sched_options *options, const struct conf *conf,
+                                  struct error *err);
 
 struct sched *sched_new(const struct sched_options *options);
 void sched_free(struct sched *s); /* accepts NULL */
@@ -29,10 +36,16 @@ void sched_free(struct sched *s); /* accepts NULL */
 /* Sets the time of the events that follow. It appears in statuses, so give the wall clock at the
  * driver's start plus the steady time since. */
 void sched_set_time(struct sched *s, uint64_t now_ms);
-/* Loses the trackers that have been silent for too long. Call it about once a second. */
+/* Loses the trackers that have been silent for too long, looks for stragglers, and samples each
+ * job's progress. Call it about once a second. */
 void sched_tick(struct sched *s);
 
 /* Jobs */
+
+struct sched_task_policy {
+    uint32_t max_attempts; /* failed attempts that fail a task */
+    bool speculates;
+};
 
 struct sched_job_spec {
     struct job_id id;
@@ -40,17 +53,22 @@ struct sched_job_spec {
     const char *name, *user;
     Pb__Priority priority;
     uint64_t submit_time;
-    uint32_t max_attempts; /* failed attempts that fail a task */
-    uint32_t window;       /* tasks that may start, from the first uncommitted on; 0 for all */
+    struct sched_task_policy maps, reduces;
+    uint64_t straggler_ms;         /* no younger attempt is a straggler */
+    uint32_t max_tracker_failures; /* after which the job avoids a tracker; 0 for never */
+    uint32_t max_tracker_losses;   /* trackers lost under a task that fail it; 0 for never */
+    /* The tasks of the last stage that may start, from the first uncommitted on; 0 for all. */
+    uint32_t window;
     /* How many schedulers had this job before. Attempts are numbered from 1000 times this, so that
      * they never share a name with those of an earlier one. */
     uint32_t restarts;
-    /* For a driver that writes the rows itself: committed tasks are forgotten, so that memory does
-     * not grow with the input, and the manifest names no attempt. */
+    /* For a driver that writes the rows itself: committed tasks of the last stage are forgotten, so
+     * that memory does not grow with the input, and the manifest names no attempt. */
     bool drops_history;
 };
 
-/* Fills in name, user, priority and max_attempts from a job's properties. Borrows from conf. */
+/* Fills in the name, the user, the priority and the policies from a job's properties. Borrows from
+ * conf. */
 MUST_CHECK int sched_job_spec_read(struct sched_job_spec *spec, const struct conf *conf,
                                    struct error *err);
 /* "VERY_HIGH" to "VERY_LOW". An unknown name is an ERR_USAGE. */
@@ -58,8 +76,10 @@ MUST_CHECK int sched_priority_parse(const char *name, Pb__Priority *out, struct 
 
 void sched_job_add(struct sched *s, const struct sched_job_spec *spec);
 /* Replays a stored SCHED_COMMIT, in any order, before the next sched_next_launch. It is not
- * announced again. */
-void sched_job_restore(struct sched *s, struct attempt_id id, const Pb__TaskReport *report);
+ * announced again. Its run, if it has one, is lost unless `tracker` has joined. tracker may be
+ * NULL. */
+void sched_job_restore(struct sched *s, struct attempt_id id, const char *tracker,
+                       const Pb__TaskReport *report);
 /* Ends a job as killed if why->kind is ERR_CANCELLED, else as failed. False if it is too late: the
  * job is unknown, ending already, or being published. Its state changes with SCHED_JOB_ENDED. */
 bool sched_job_abort(struct sched *s, struct job_id id, const struct error *why);
@@ -73,11 +93,21 @@ void sched_job_forget(struct sched *s, struct job_id id);
 
 /* Trackers */
 
-/* A tracker that joins under the name of a live one has restarted: its attempts are lost. */
-void sched_tracker_join(struct sched *s, const char *name, uint32_t map_slots);
+struct sched_tracker_spec {
+    const char *name;
+    const char *host;    /* as in block locations, with or without its domain; may be NULL */
+    const char *address; /* where it serves runs; may be NULL */
+    uint32_t map_slots, reduce_slots;
+};
+
+/* A tracker that joins under the name of a live one has restarted: its attempts and runs are lost.
+ * For one that has only lost its connection, set its state instead. */
+void sched_tracker_join(struct sched *s, const struct sched_tracker_spec *spec);
+/* It joins as TRACKER_ACTIVE, and gets new work in no other state. Its attempts and runs stay. */
+void sched_tracker_set_state(struct sched *s, const char *name, Pb__TrackerState state);
 /* A sign of life. */
 void sched_tracker_heard(struct sched *s, const char *name);
-/* Its attempts count as killed, not failed. */
+/* Its attempts count as killed, not failed, and its runs are made again when they are needed. */
 void sched_tracker_lost(struct sched *s, const char *name);
 
 /* Attempts */
@@ -85,18 +115,32 @@ void sched_tracker_lost(struct sched *s, const char *name);
 /* Send the first one at once: whether a crash counts depends on the entry. */
 void sched_attempt_progress(struct sched *s, struct attempt_id id, struct position entry,
                             uint64_t consumed);
-/* Every launched attempt ends with this, a killed one too, unless its tracker is lost. For a crash,
- * make up an OUTCOME_FAILED of the kind ERR_SYSTEM. */
+/* What a running attempt says of itself, for its status. A NULL leaves that part as it was. */
+void sched_attempt_describe(struct sched *s, struct attempt_id id, const char *text,
+                            const Pb__Tally *tally);
+/* Every launched attempt ends with this, a killed one too, unless its tracker is lost. For a crash
+ * or a timeout, make up an OUTCOME_FAILED of the kind ERR_SYSTEM. With ERR_CANCELLED, the attempt
+ * counts as killed: use it for one that its tracker stopped, or never got. */
 void sched_attempt_ended(struct sched *s, struct attempt_id id, const Pb__TaskReport *report);
 /* A running, confirmed attempt has done what cannot be undone, so its failure is its task's. */
 void sched_attempt_forbid_retry(struct sched *s, struct attempt_id id);
+/* Takes over an attempt that an earlier scheduler launched as `task` on a tracker that has joined
+ * since. True also if it holds a slot there already. If false, stop it and remove what it wrote,
+ * unless it is a stored commit. */
+bool sched_attempt_adopt(struct sched *s, const char *tracker, struct attempt_id id,
+                         const Pb__Task *task, uint64_t start_time);
+/* Stops an attempt on request; if it `fails`, that counts against its task. False unless it runs.
+ */
+bool sched_attempt_abort(struct sched *s, struct attempt_id id, bool fails);
 
-/* What the driver must do */
+/* What the driver must do. The four from SCHED_COMMIT on are the job's task completion events. */
 
 enum sched_action_kind {
     SCHED_KILL,         /* stop `attempt` on `tracker` */
     SCHED_COMMIT,       /* `attempt` has won its task: store it with `report` */
     SCHED_DISCARD,      /* `attempt` has ended, and whatever it wrote may be removed */
+    SCHED_UNCOMMIT,     /* the run of `attempt` is lost: forget its commit. SCHED_DISCARD follows */
+    SCHED_TASK_FAILED,  /* `attempt` has failed its task; the rows before its fault are kept */
     SCHED_PUBLISH,      /* all of `job` is committed: conclude, publish, sched_job_published */
     SCHED_JOB_ENDED,    /* `job` has its last status and runs nowhere; clean up if it failed */
     SCHED_DROP_TRACKER, /* `tracker` was silent for too long and is lost: close its connection */
@@ -117,17 +161,18 @@ struct sched_launch {
     struct attempt_id attempt;
     const char *tracker; /* lasts as long as the scheduler */
     /* The caller frees it with message_free. It names no output: the driver does. */
-    Pb__MapTask *map;
+    Pb__Task *task;
 };
 
-/* Gives a free slot to the task that most deserves it. False if there is no such pair. */
+/* Gives a free slot to the task that most deserves it. False if there is no such pair. Lost runs
+ * are un-committed here, so there may be actions afterwards; they can wait for the next event. */
 bool sched_next_launch(struct sched *s, struct sched_launch *out);
 
 /* Questions. Those of the first group need a known job. */
 
 /* The sum over the committed attempts before the frontier, and the scheduler's own counters. */
 const struct tally *sched_job_tally(const struct sched *s, struct job_id id);
-/* How many tasks, from the first, are committed or empty. */
+/* The number of the first task of the last stage that is neither committed nor empty. */
 uint32_t sched_job_frontier(const struct sched *s, struct job_id id);
 /* After SCHED_PUBLISH. Lasts until the job is forgotten. */
 const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id id);
@@ -135,4 +180,7 @@ const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id 
 /* The caller frees these with message_free. NULL if there is no such job or task. */
 Pb__JobStatus *sched_job_status(const struct sched *s, struct job_id id);
 Pb__TaskStatus *sched_task_status(const struct sched *s, struct task_id id);
+Pb__TaskStates *sched_task_states(const struct sched *s, struct job_id id, enum task_kind kind);
+/* Of bounded size, however large the job. */
+Pb__JobDetails *sched_job_details(const struct sched *s, struct job_id id);
 Pb__ClusterStatus *sched_cluster_status(const struct sched *s);

@@ -1,93 +1,101 @@
+#include "common/job/stages.h"
 #include "jobtracker/core/model.h"
 
-enum { PAGE_TASKS = 512 };
-
-void tasks_init(struct sched_job *job)
+void tasks_init(struct stage *stage)
 {
-    struct task_table *table = &job->maps;
-    splits_init(&table->splits, job->spec.plan);
-    table->count = (uint32_t)table->splits.count;
-    table->pages = xcalloc(table->count / PAGE_TASKS + 1, sizeof *table->pages);
-    table->empty.state = PB__TASK_STATE__TASK_COMPLETE;
-    table->in_state[PB__TASK_STATE__TASK_PENDING] = table->count;
+    stage->pages = xcalloc(stage->count / PAGE_TASKS + 1, sizeof *stage->pages);
+    stage->empty.state = PB__TASK_STATE__TASK_COMPLETE;
+    stage->in_state[PB__TASK_STATE__TASK_PENDING] = stage->count;
 }
 
-static void free_record(struct task_table *table, struct task *task)
+static void free_record(struct stage *stage, struct task *task)
 {
-    if (!task || task == &table->empty)
+    if (!task || task == &stage->empty)
         return;
     while (task->attempts) {
         struct attempt *attempt = task->attempts;
         task->attempts = attempt->older;
-        message_free(attempt->report);
-        free(attempt);
+        attempt_destroy(attempt);
     }
     buf_free(&task->checkpoint.context);
     free(task);
 }
 
-void tasks_free(struct task_table *table)
+void tasks_free(struct stage *stage)
 {
-    for (size_t page = 0; page <= table->count / PAGE_TASKS; page++) {
-        for (size_t i = 0; table->pages[page] && i < PAGE_TASKS; i++)
-            free_record(table, table->pages[page][i]);
-        free(table->pages[page]);
+    for (size_t page = 0; page <= stage->count / PAGE_TASKS; page++) {
+        for (size_t i = 0; stage->pages[page] && i < PAGE_TASKS; i++)
+            free_record(stage, stage->pages[page]->tasks[i]);
+        free(stage->pages[page]);
     }
-    free(table->pages);
-    heap_free(&table->reruns);
-    splits_free(&table->splits);
+    free(stage->pages);
+    heap_free(&stage->reruns);
+    heap_free(&stage->stragglers);
+    heap_free(&stage->lost);
 }
 
-struct task *task_find(const struct task_table *table, uint32_t index)
+struct task *task_find(const struct stage *stage, uint32_t index)
 {
-    if (index < table->swept)
-        return (struct task *)&table->empty;
-    struct task **page = index < table->count ? table->pages[index / PAGE_TASKS] : NULL;
-    return page ? page[index % PAGE_TASKS] : NULL;
+    if (index < stage->swept)
+        return (struct task *)&stage->empty;
+    struct task_page *page = index < stage->count ? stage->pages[index / PAGE_TASKS] : NULL;
+    return page ? page->tasks[index % PAGE_TASKS] : NULL;
 }
 
-static struct task **cell_of(struct task_table *table, uint32_t index)
+static struct task **cell_of(struct stage *stage, uint32_t index)
 {
-    struct task ***page = &table->pages[index / PAGE_TASKS];
+    struct task_page **page = &stage->pages[index / PAGE_TASKS];
     if (!*page)
-        *page = xcalloc(PAGE_TASKS, sizeof **page);
-    return &(*page)[index % PAGE_TASKS];
+        *page = xcalloc(1, sizeof **page);
+    return &(*page)->tasks[index % PAGE_TASKS];
 }
 
-struct task *task_get(struct sched_job *job, uint32_t index)
+struct task *task_get(struct stage *stage, uint32_t index)
 {
-    struct task *task = task_find(&job->maps, index);
+    struct task *task = task_find(stage, index);
     if (task)
         return task;
-    struct split split = splits_at(&job->maps.splits, index);
     task = xmalloc(sizeof *task);
-    *task = (struct task){
-        .job = job,
-        .index = index,
-        .state = PB__TASK_STATE__TASK_PENDING,
-        .split = split,
-        .confirmed = split.start == 0,
-    };
-    *cell_of(&job->maps, index) = task;
+    *task = (struct task){.stage = stage, .index = index, .state = PB__TASK_STATE__TASK_PENDING};
+    if (stage->kind == MAP_SLOT)
+        task->split = splits_at(&stage->job->splits, index);
+    task->confirmed = task->split.start == 0;
+    *cell_of(stage, index) = task;
     return task;
+}
+
+uint64_t task_work(const struct task *task)
+{
+    return task->stage->kind == MAP_SLOT ? split_bytes(&task->split) : REDUCE_WORK;
+}
+
+static void count_change(struct stage *stage, uint32_t index, Pb__TaskState from, Pb__TaskState to)
+{
+    struct task_page *page = stage->pages[index / PAGE_TASKS];
+    stage->in_state[from]--;
+    stage->in_state[to]++;
+    page->complete -= from == PB__TASK_STATE__TASK_COMPLETE;
+    page->complete += to == PB__TASK_STATE__TASK_COMPLETE;
 }
 
 static void set_state(struct task *task, Pb__TaskState state)
 {
-    task->job->maps.in_state[task->state]--;
-    task->job->maps.in_state[state]++;
+    count_change(task->stage, task->index, task->state, state);
     task->state = state;
 }
 
-static bool is_decided(const struct task *task)
+Pb__TaskState tasks_state_at(const struct stage *stage, uint32_t index, uint32_t *count)
 {
-    return task->state == PB__TASK_STATE__TASK_COMPLETE ||
-           task->state == PB__TASK_STATE__TASK_FAILED;
+    const struct task_page *page = stage->pages[index / PAGE_TASKS];
+    bool is_uniform = !page || page->complete == PAGE_TASKS;
+    *count = is_uniform ? MIN(PAGE_TASKS - index % PAGE_TASKS, stage->count - index) : 1;
+    const struct task *task = task_find(stage, index);
+    return task ? task->state : PB__TASK_STATE__TASK_PENDING;
 }
 
 static bool wants_run(const struct task *task)
 {
-    return !is_decided(task) && !task->running && chain_wants_run(task);
+    return !task_is_decided(task) && !task->running && chain_wants_run(task);
 }
 
 static Pb__TaskState undecided_state(const struct task *task)
@@ -102,62 +110,84 @@ static Pb__TaskState undecided_state(const struct task *task)
 
 void task_review(struct task *task)
 {
-    if (is_decided(task))
+    if (task_is_decided(task))
         return;
-    struct task_table *table = &task->job->maps;
     set_state(task, undecided_state(task));
-    if (!task->queued && task->index < table->fresh && wants_run(task)) {
+    if (!task->queued && task->attempts && wants_run(task)) {
         task->queued = true;
-        heap_push(&table->reruns, task->index);
+        heap_push(&task->stage->reruns, task->index);
     }
 }
 
-void task_note_progress(struct task *task, uint64_t bytes)
+void task_note_progress(struct task *task, uint64_t work)
 {
-    if (bytes > task->bytes_done) {
-        task->job->maps.bytes_done += bytes - task->bytes_done;
-        task->bytes_done = bytes;
+    if (work > task->work_done) {
+        task->stage->work_done += work - task->work_done;
+        task->work_done = work;
     }
+}
+
+static void decide(struct task *task, Pb__TaskState state, const char *reason)
+{
+    for (struct attempt *attempt = task->attempts; attempt; attempt = attempt->older)
+        if (attempt_is_running(attempt) || attempt_is_held(attempt))
+            attempt_drop(attempt, PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE, reason);
+    set_state(task, state);
 }
 
 void task_complete(struct task *task, struct attempt *winner)
 {
-    for (struct attempt *attempt = task->attempts; attempt; attempt = attempt->older)
-        if (attempt == task->running || attempt_is_held(attempt))
-            attempt_drop(attempt, PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE,
-                         winner ? "another attempt won" : "no record starts in its split");
+    struct stage *stage = task->stage;
     task->decisive = winner;
-    task_note_progress(task, split_bytes(&task->split));
-    buf_free(&task->checkpoint.context);
-    set_state(task, PB__TASK_STATE__TASK_COMPLETE);
+    decide(task, PB__TASK_STATE__TASK_COMPLETE, "another attempt won");
+    task_note_progress(task, task_work(task));
+    if (stage == last_stage(stage->job))
+        buf_free(&task->checkpoint.context); /* it never runs again */
+    else if (!winner->has_run)
+        heap_push(&stage->lost, task->index);
+    if (task->index < stage->frontier) {
+        message_free(winner->report); /* an earlier winner's is summed */
+        winner->report = NULL;
+    }
 }
 
-void task_complete_empty(struct sched_job *job, uint32_t index, uint64_t bytes)
+void task_complete_empty(struct stage *maps, uint32_t index, const char *reason)
 {
-    struct task_table *table = &job->maps;
-    struct task **cell = cell_of(table, index);
-    if (*cell) {
-        task_complete(*cell, NULL);
-        return;
+    struct task **cell = cell_of(maps, index);
+    if (!*cell) {
+        struct split split = splits_at(&maps->job->splits, index);
+        *cell = &maps->empty;
+        count_change(maps, index, PB__TASK_STATE__TASK_PENDING, PB__TASK_STATE__TASK_COMPLETE);
+        maps->work_done += split_bytes(&split);
+    } else if (*cell != &maps->empty) {
+        (*cell)->decisive = NULL;
+        decide(*cell, PB__TASK_STATE__TASK_COMPLETE, reason);
+        task_note_progress(*cell, task_work(*cell));
     }
-    *cell = &table->empty;
-    table->in_state[PB__TASK_STATE__TASK_PENDING]--;
-    table->in_state[PB__TASK_STATE__TASK_COMPLETE]++;
-    table->bytes_done += bytes;
+}
+
+void task_reopen(struct task *task)
+{
+    task->decisive = NULL;
+    task->stage->work_done -= task->work_done;
+    task->work_done = 0;
+    set_state(task, PB__TASK_STATE__TASK_PENDING);
 }
 
 void task_fail(struct task *task, struct attempt *cause)
 {
-    struct sched_job *job = task->job;
+    struct stage *stage = task->stage;
     task->decisive = cause;
-    set_state(task, PB__TASK_STATE__TASK_FAILED);
-    if (!job->maps.failed || task->index < job->maps.failed->index)
-        job->maps.failed = task;
+    decide(task, PB__TASK_STATE__TASK_FAILED, "its task failed");
+    if (stage->failed && stage->failed->index < task->index)
+        return;
+    stage->failed = task;
     struct attempt *attempt;
-    LIST_FOREACH (attempt, &job->slot_holders, in_job) {
-        if (attempt == attempt->task->running && attempt->task->index > task->index) {
+    LIST_FOREACH (attempt, &stage->job->slot_holders, in_job) {
+        struct task *other = attempt->task;
+        if (attempt_is_running(attempt) && other->stage == stage && other->index > task->index) {
             attempt_drop(attempt, PB__ATTEMPT_STATE__ATTEMPT_KILLED, "an earlier task failed");
-            task_review(attempt->task);
+            task_review(other);
         }
     }
 }
@@ -171,65 +201,35 @@ static bool is_still_needed(const struct task *task)
     return false;
 }
 
-static void forget_failures(struct sched_job *job, const struct task *task)
+void tasks_sweep(struct stage *stage)
 {
-    for (size_t i = 0; task->failures && i < RECENT_FAILURES; i++)
-        if (job->recent_failures[i] && job->recent_failures[i]->task == task)
-            job->recent_failures[i] = NULL;
-}
-
-static void sweep(struct sched_job *job)
-{
-    struct task_table *table = &job->maps;
-    while (table->swept < table->frontier) {
-        struct task **cell = cell_of(table, table->swept);
+    while (stage->swept < stage->frontier) {
+        struct task **cell = cell_of(stage, stage->swept);
         if (is_still_needed(*cell))
             return;
-        forget_failures(job, *cell);
-        free_record(table, *cell);
-        *cell = &table->empty;
-        if (++table->swept % PAGE_TASKS == 0) {
-            struct task ***page = &table->pages[table->swept / PAGE_TASKS - 1];
+        annals_forget(*cell);
+        free_record(stage, *cell);
+        *cell = &stage->empty;
+        if (++stage->swept % PAGE_TASKS == 0) {
+            struct task_page **page = &stage->pages[stage->swept / PAGE_TASKS - 1];
             free(*page);
             *page = NULL;
         }
     }
 }
 
-/* Tallies are summed in the order of the input, so that their examples do not depend on timing. */
-void tasks_advance_frontier(struct sched_job *job)
+uint32_t tasks_launch_limit(const struct stage *stage)
 {
-    struct task_table *table = &job->maps;
-    for (;; table->frontier++) {
-        struct task *task = task_find(table, table->frontier);
-        if (!task || task->state != PB__TASK_STATE__TASK_COMPLETE)
-            break;
-        struct attempt *winner = task->decisive;
-        if (winner && winner->report) {
-            tally_add_message(&job->tally, winner->report->tally);
-            message_free(winner->report);
-            winner->report = NULL;
-        }
-    }
-    table->fresh = MAX(table->fresh, table->frontier);
-    if (job->spec.drops_history)
-        sweep(job);
+    uint64_t window = stage == last_stage(stage->job) ? stage->job->spec.window : 0;
+    uint64_t limit = stage->failed ? stage->failed->index : stage->count;
+    return (uint32_t)(window ? MIN(limit, stage->frontier + window) : limit);
 }
 
-/* No task from this one on may start now. */
-static uint32_t launch_limit(const struct sched_job *job)
+struct task *tasks_next_rerun(struct stage *stage)
 {
-    const struct task_table *table = &job->maps;
-    uint64_t limit = table->failed ? table->failed->index : table->count;
-    uint64_t window_end = (uint64_t)table->frontier + job->spec.window;
-    return (uint32_t)(job->spec.window ? MIN(limit, window_end) : limit);
-}
-
-struct task *tasks_next_rerun(struct sched_job *job)
-{
-    struct heap *reruns = &job->maps.reruns;
-    for (; reruns->count && reruns->items[0] < launch_limit(job); heap_pop(reruns)) {
-        struct task *task = task_get(job, reruns->items[0]);
+    struct heap *reruns = &stage->reruns;
+    for (; reruns->count && reruns->items[0] < tasks_launch_limit(stage); heap_pop(reruns)) {
+        struct task *task = task_get(stage, reruns->items[0]);
         if (wants_run(task))
             return task;
         task->queued = false;
@@ -240,14 +240,16 @@ struct task *tasks_next_rerun(struct sched_job *job)
 /* A stream can be read only once, and a read that blocks cannot be cancelled. */
 static bool must_wait_its_turn(const struct task *task)
 {
-    return task->split.inputs[0]->is_stream && task->index != task->job->maps.frontier;
+    return task->stage->kind == MAP_SLOT && task->split.inputs[0]->is_stream &&
+           task->index != task->stage->frontier;
 }
 
-struct task *tasks_next_fresh(struct sched_job *job)
+struct task *tasks_next_fresh(struct stage *stage)
 {
-    for (; job->maps.fresh < launch_limit(job); job->maps.fresh++) {
-        struct task *task = task_get(job, job->maps.fresh);
-        if (wants_run(task))
+    stage->fresh = MAX(stage->fresh, stage->frontier);
+    for (; stage->fresh < tasks_launch_limit(stage); stage->fresh++) {
+        struct task *task = task_get(stage, stage->fresh);
+        if (!task->attempts && !task_is_decided(task))
             return must_wait_its_turn(task) ? NULL : task;
     }
     return NULL;

@@ -102,8 +102,8 @@ static void launch(struct world *w, const struct sched_launch *order)
     if (!require(w, names_add(&w->attempt_names, slice_of(name.text)) == place, "names are unique"))
         return;
     ARRAY_RESERVE(w->attempts, w->attempt_capacity, place + 1);
-    w->attempts[place] =
-        (struct sim_attempt){order->attempt, corpus_read(&job->corpus, order->map), tracker, false};
+    w->attempts[place] = (struct sim_attempt){
+        order->attempt, corpus_read(&job->corpus, order->task->map), tracker, false};
     w->result.scanned_bytes += w->attempts[place].reading.scanned;
     if (mishap(w, 10))
         crash(&w->attempts[place]);
@@ -178,6 +178,8 @@ static void act(struct world *w, const struct sched_action *action)
 {
     size_t place = place_of(w, attempt_id_text(action->attempt).text);
     switch (action->kind) {
+    case SCHED_UNCOMMIT:
+    case SCHED_TASK_FAILED:
     case SCHED_KILL: /* it may come too late, so the attempt still reports what it would have */
         break;
     case SCHED_COMMIT:
@@ -203,7 +205,7 @@ static void obey(struct world *w)
 {
     for (struct sched_action action; sched_next_action(w->sched, &action);)
         act(w, &action);
-    for (struct sched_launch order; sched_next_launch(w->sched, &order); message_free(order.map))
+    for (struct sched_launch order; sched_next_launch(w->sched, &order); message_free(order.task))
         launch(w, &order);
 }
 
@@ -237,7 +239,7 @@ static void resume_job(struct world *w, struct sim_job *job)
     for (uint64_t i = 0; i < count; i++) {
         size_t winner = job->winners[(first + i) % count];
         if (winner)
-            sched_job_restore(w->sched, w->attempts[winner - 1].id,
+            sched_job_restore(w->sched, w->attempts[winner - 1].id, NULL,
                               w->attempts[winner - 1].reading.report);
     }
 }
@@ -245,8 +247,8 @@ static void resume_job(struct world *w, struct sim_job *job)
 static void restart(struct world *w)
 {
     sched_free(w->sched);
-    w->sched = sched_new(
-        &(struct sched_options){w->shape->fold ? w->shape->fold : corpus_fold, EXPIRY_MS});
+    w->sched = sched_new(&(struct sched_options){
+        .fold = w->shape->fold ? w->shape->fold : corpus_fold, .tracker_expiry_ms = EXPIRY_MS});
     sched_set_time(w->sched, w->now);
     for (uint32_t i = 0; i < w->shape->trackers; i++)
         disconnect(w, &w->trackers[i]);
@@ -260,7 +262,8 @@ static void step_tracker(struct world *w, struct sim_tracker *tracker)
     if (!tracker->joined || mishap(w, 1)) {
         disconnect(w, tracker);
         tracker->joined = true;
-        sched_tracker_join(w->sched, tracker->name, w->shape->slots);
+        sched_tracker_join(w->sched, &(struct sched_tracker_spec){.name = tracker->name,
+                                                                  .map_slots = w->shape->slots});
     } else if (mishap(w, 1)) {
         disconnect(w, tracker);
         sched_tracker_lost(w->sched, tracker->name);
@@ -307,7 +310,7 @@ static void make_job(struct world *w, uint32_t number)
         .plan = job->corpus.plan,
         .priority = PB__PRIORITY__PRIORITY_NORMAL + rng_below(&w->rng, 2),
         /* In calm weather, a wrong guess that cost an attempt would show. */
-        .max_attempts = w->shape->stormy_steps ? 100 : 1,
+        .maps.max_attempts = w->shape->stormy_steps ? 100 : 1,
         .window = w->shape->window,
         .drops_history = w->shape->drops_history,
     };

@@ -46,15 +46,13 @@ static void run_one(struct driver *d, size_t which)
     d->running[which] = d->running[--d->running_count];
     struct collector collector = {.sink = {collect}};
     struct task_host host = {.rows = &collector.sink, .progress = go_on};
-    Pb__Task task = PB__TASK__INIT;
-    task.map = launch.map;
-    Pb__TaskReport *report = task_runner_run(d->runner, &task, &host);
+    Pb__TaskReport *report = task_runner_run(d->runner, launch.task, &host);
     size_t number = names_add(&d->attempts, slice_of(attempt_id_text(launch.attempt).text));
     ARRAY_RESERVE(d->outputs, d->output_capacity, number + 1);
     d->outputs[number] = collector.bytes;
     sched_attempt_ended(d->sched, launch.attempt, report);
     message_free(report);
-    message_free(launch.map);
+    message_free(launch.task);
 }
 
 static void publish(struct driver *d)
@@ -126,7 +124,7 @@ struct local_result local_job_run(const char *path, const char *const *propertie
     struct sched_job_spec spec = {.id = only_job, .plan = plan};
     assert_ok(d.runner ? sched_job_spec_read(&spec, job->conf, &err) : -1, &err);
     sched_job_add(d.sched, &spec);
-    sched_tracker_join(d.sched, "here", slots);
+    sched_tracker_join(d.sched, &(struct sched_tracker_spec){.name = "here", .map_slots = slots});
     drive(&d, rng);
 
     for (size_t i = 0; d.outputs && i < d.attempts.count; i++)

@@ -26,7 +26,7 @@ static enum context_verdict fold(struct slice before, struct slice effect, struc
 static int setup(void **state)
 {
     (void)state;
-    sched = sched_new(&(struct sched_options){fold, EXPIRY_MS});
+    sched = sched_new(&(struct sched_options){.fold = fold, .tracker_expiry_ms = EXPIRY_MS});
     plan = fake_plan(SPLIT);
     serial = 0;
     return 0;
@@ -56,8 +56,18 @@ static void submit(struct sched_job_spec spec)
     spec.id = job();
     spec.plan = plan;
     spec.priority = PB__PRIORITY__PRIORITY_NORMAL;
-    spec.max_attempts = 2;
+    spec.maps.max_attempts = 2;
     sched_job_add(sched, &spec);
+}
+
+static void join(const char *name, uint32_t slots)
+{
+    sched_tracker_join(sched, &(struct sched_tracker_spec){.name = name, .map_slots = slots});
+}
+
+static void restore(struct sched *s, struct attempt_id attempt, const Pb__TaskReport *report)
+{
+    sched_job_restore(s, attempt, NULL, report);
 }
 
 /* One job over one file, on tracker a. */
@@ -65,7 +75,7 @@ static void start(uint64_t size, uint32_t slots)
 {
     fake_input(plan, size, true);
     submit((struct sched_job_spec){0});
-    sched_tracker_join(sched, "a", slots);
+    join("a", slots);
 }
 
 static void trace_attempt(struct buf *trace, struct attempt_id attempt)
@@ -79,10 +89,10 @@ static void trace_launch(struct buf *trace, const struct sched_launch *launch)
 {
     buf_printf(trace, " %s:", launch->tracker);
     trace_attempt(trace, launch->attempt);
-    if (launch->map->entry)
-        buf_printf(trace, "@%" PRIu64, launch->map->entry->block);
-    if (launch->map->confirmed || !launch->map->entry)
-        buf_add_char(trace, launch->map->confirmed ? '!' : '?');
+    if (launch->task->map->entry)
+        buf_printf(trace, "@%" PRIu64, launch->task->map->entry->block);
+    if (launch->task->map->confirmed || !launch->task->map->entry)
+        buf_add_char(trace, launch->task->map->confirmed ? '!' : '?');
 }
 
 static char *take_trace(void)
@@ -92,11 +102,13 @@ static char *take_trace(void)
         [SCHED_PUBLISH] = "publish", [SCHED_JOB_ENDED] = "end",  [SCHED_DROP_TRACKER] = "drop"};
     struct buf trace = {0};
     for (struct sched_action action; sched_next_action(sched, &action);) {
+        if (action.kind == SCHED_TASK_FAILED)
+            continue;
         buf_printf(&trace, " %s", words[action.kind]);
         if (action.kind <= SCHED_DISCARD)
             trace_attempt(&trace, action.attempt);
     }
-    for (struct sched_launch launch; sched_next_launch(sched, &launch); message_free(launch.map))
+    for (struct sched_launch launch; sched_next_launch(sched, &launch); message_free(launch.task))
         trace_launch(&trace, &launch);
     return buf_take(&trace);
 }
@@ -117,6 +129,8 @@ static void tell_done(void (*event)(struct sched *, struct attempt_id, const Pb_
     tally_add(&tally, COUNTER_MAP_OUTPUT_RECORDS, 1);
     Pb__TaskReport report = PB__TASK_REPORT__INIT;
     report.outcome = PB__OUTCOME__OUTCOME_DONE;
+    report.has_rows = true;
+    report.rows = 1;
     report.entry = &from;
     report.exit = &to;
     report.has_effect = true;
@@ -276,7 +290,7 @@ static void a_retry_waits_for_another_tracker(void **state)
 {
     (void)state;
     start(30, 1);
-    sched_tracker_join(sched, "b", 1);
+    join("b", 1);
     EXPECT("a:0.0! b:1.0?");
     fails(id(0, 0), 0, ERR_SYSTEM);
     EXPECT("discard 0.0 a:2.0?");
@@ -328,10 +342,10 @@ static void a_lost_tracker_costs_no_attempt(void **state)
     (void)state;
     start(10, 1);
     EXPECT("a:0.0!");
-    sched_tracker_join(sched, "a", 1);
+    join("a", 1);
     EXPECT("discard 0.0 a:0.1!");
     sched_set_time(sched, EXPIRY_MS + 1);
-    sched_tracker_join(sched, "b", 1);
+    join("b", 1);
     sched_tick(sched);
     EXPECT("drop discard 0.1 b:0.2!");
     done(id(0, 1), 0, 10);
@@ -345,7 +359,7 @@ static void a_task_that_keeps_losing_its_tracker_fails(void **state)
     start(10, 1);
     for (int i = 0; i < 1000; i++) {
         free(take_trace());
-        sched_tracker_join(sched, "a", 1);
+        join("a", 1);
     }
     EXPECT("end");
     assert_job(PB__JOB_STATE__JOB_FAILED, 1, "its tracker was lost");
@@ -392,7 +406,7 @@ static void jobs_share_slots_within_a_priority(void **state)
     submit((struct sched_job_spec){0});
     EXPECT("a:0.0! a:2/0.0! a:1.0? a:2/1.0?");
     assert_true(sched_job_set_priority(sched, job(), PB__PRIORITY__PRIORITY_HIGH));
-    sched_tracker_join(sched, "b", 2);
+    join("b", 2);
     EXPECT("b:2/2.0? b:2/3.0?");
     Pb__ClusterStatus *cluster = sched_cluster_status(sched);
     assert_int_equal(cluster->running_maps, 6);
@@ -405,7 +419,7 @@ static void the_window_follows_the_first_uncommitted_task(void **state)
     (void)state;
     fake_input(plan, 100, true);
     submit((struct sched_job_spec){.window = 2});
-    sched_tracker_join(sched, "a", 8);
+    join("a", 8);
     EXPECT("a:0.0! a:1.0?");
     done(id(1, 0), 10, 20);
     EXPECT("");
@@ -418,9 +432,9 @@ static void a_restart_redoes_no_commit_and_reuses_no_name(void **state)
     (void)state;
     fake_input(plan, 40, true);
     submit((struct sched_job_spec){.restarts = 1});
-    tell_done(sched_job_restore, id(2, 3), 20, 30, "");
-    tell_done(sched_job_restore, id(0, 0), 0, 10, "");
-    sched_tracker_join(sched, "a", 8);
+    tell_done(restore, id(2, 3), 20, 30, "");
+    tell_done(restore, id(0, 0), 0, 10, "");
+    join("a", 8);
     EXPECT("a:1.1000@10! a:3.1000@30");
     done(id(1, 1000), 10, 20);
     done(id(3, 1000), 30, 40);
