@@ -53,7 +53,10 @@ static void report_failed_attempts(struct follower *follower, const Pb__JobStatu
 static void show_progress(struct follower *follower, const Pb__JobStatus *job)
 {
     if (follower->progress->has_bar) {
-        progress_show(follower->progress, job->maps->bytes_done, job->maps->bytes_total);
+        if (job->reduces && job->reduces->progress > 0)
+            progress_show_reduces(follower->progress, job->reduces->progress);
+        else
+            progress_show(follower->progress, job->maps->bytes_done, job->maps->bytes_total);
         return;
     }
     int map = (int)(job->maps->progress * 100), reduce = (int)(job_reduce_progress(job) * 100);

@@ -71,18 +71,35 @@ static void describe(struct buf *line, uint64_t done, uint64_t total, uint64_t m
         buf_printf(line, "  %s left", units_duration((uint64_t)((double)ms / share) - ms).text);
 }
 
-void progress_show(struct progress *progress, uint64_t done, uint64_t total)
+/* Frees line. */
+static void draw(struct progress *progress, struct buf *line)
 {
     uint64_t now = clock_steady_ms();
-    if (!progress->has_bar || now < progress->next_draw_ms || (!done && !total))
+    if (progress->has_bar && now >= progress->next_draw_ms) {
+        progress->next_draw_ms = now + PROGRESS_INTERVAL_MS / 2;
+        progress->drawn = true;
+        /* A line that wraps cannot be drawn over. */
+        fprintf(stderr, ERASE_LINE "%.*s", (int)terminal_columns() - 1, buf_text(line));
+    }
+    buf_free(line);
+}
+
+void progress_show(struct progress *progress, uint64_t done, uint64_t total)
+{
+    if (!done && !total)
         return;
-    progress->next_draw_ms = now + PROGRESS_INTERVAL_MS / 2;
-    progress->drawn = true;
     struct buf line = {0};
-    describe(&line, done, total, now - progress->start_ms);
-    /* A line that wraps cannot be drawn over. */
-    fprintf(stderr, ERASE_LINE "%.*s", (int)terminal_columns() - 1, buf_text(&line));
-    buf_free(&line);
+    describe(&line, done, total, clock_steady_ms() - progress->start_ms);
+    draw(progress, &line);
+}
+
+void progress_show_reduces(struct progress *progress, double share)
+{
+    struct buf line = {0};
+    if (terminal_columns() >= BAR_COLUMNS)
+        add_bar(&line, share);
+    buf_printf(&line, "%d%%  reducing", (int)(share * 100));
+    draw(progress, &line);
 }
 
 void progress_clear(struct progress *progress)

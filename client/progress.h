@@ -18,6 +18,8 @@ struct progress {
 MUST_CHECK int progress_start(struct progress *progress, const struct job *job, struct error *err);
 /* Call it as often as you like. A total below `done` is unknown. */
 void progress_show(struct progress *progress, uint64_t done, uint64_t total);
+/* In its place, once the maps are done. share is from 0 to 1. */
+void progress_show_reduces(struct progress *progress, double share);
 /* Call it before anything else is printed. */
 void progress_clear(struct progress *progress);
 /* Clears the bar and, unless the job is quiet, prints what it read and wrote, and how fast. */

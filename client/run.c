@@ -86,9 +86,11 @@ static void watch(struct run *run, struct pool *pool)
     struct pollfd events[] = {{pool_done_fd(pool), POLLIN, 0}, {run->signals.fd, POLLIN, 0}};
     while (!events[0].revents) {
         if (run->progress.has_bar) {
-            uint64_t done, total;
-            pool_progress(pool, &done, &total);
-            progress_show(&run->progress, done, total);
+            struct pool_progress now = pool_progress(pool);
+            if (now.reducing)
+                progress_show_reduces(&run->progress, now.reduced);
+            else
+                progress_show(&run->progress, now.done, now.total);
         }
         int timeout = run->progress.has_bar ? PROGRESS_INTERVAL_MS : -1;
         if (poll(events, ARRAY_LEN(events), timeout) > 0 && events[1].revents)

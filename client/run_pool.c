@@ -46,7 +46,7 @@ struct pool {
     struct row_order order;
     struct run_logs logs;
     uint64_t stream_bytes; /* which the plan cannot count */
-    bool writing, done;
+    bool writing, done, maps_judged;
     bool broken; /* by `fault`, which is no task's */
     struct error fault;
 };
@@ -142,9 +142,9 @@ static struct sink *sink_for(struct worker *worker, const struct sched_launch *l
 {
     struct pool *pool = worker->pool;
     worker->direct = (struct direct_rows){{write_direct}, pool->setup.rows, false};
-    if (!pool->setup.rows)
+    if (!pool->setup.rows || !task_is_of_last_stage(launch->task, pool->setup.job->reduce_stages))
         return NULL;
-    if (launch->task->map->confirmed && !pool->writing &&
+    if ((launch->task->reduce || launch->task->map->confirmed) && !pool->writing &&
         launch->attempt.task.index == sched_job_frontier(pool->sched, pool->job))
         return &worker->direct.sink;
     return row_order_add(&pool->order, launch->attempt);
@@ -161,12 +161,23 @@ static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch
     worker->host.log = &worker->log.sink;
     worker->host.staging = plan->staging;
     local_shuffle_equip(&worker->host, worker->pool->setup.scratch);
-    if (!worker->host.rows)
+    if (!worker->host.rows && task_is_of_last_stage(&task, plan->n_reduces))
         task.output = output_attempt_path(plan, name.text);
     Pb__TaskReport *report = task_runner_run(worker->runner, &task, &worker->host);
     free(task.output);
     message_free(launch->task);
     return report;
+}
+
+/* A job that its input dooms must not first print a total of nothing. */
+static void judge_maps(struct pool *pool)
+{
+    struct warnings warnings = {0};
+    struct error err;
+    pool->maps_judged = true;
+    if (job_conclude(pool->setup.job, sched_job_tally(pool->sched, pool->job), &warnings, &err) < 0)
+        break_down(pool, &err);
+    warnings_free(&warnings);
 }
 
 /* This and write_next are called with the lock, and give it up while they work. */
@@ -180,8 +191,10 @@ static bool run_next(struct worker *worker)
         return false;
     worker->attempt = launch.attempt;
     worker->cancelled = false;
-    worker->reads_stream = launch.task->map->split->inputs[0]->is_stream;
+    worker->reads_stream = launch.task->map && launch.task->map->split->inputs[0]->is_stream;
     worker->consumed = 0;
+    if (launch.task->reduce && !pool->maps_judged)
+        judge_maps(pool);
     worker->host.rows = sink_for(worker, &launch);
     pthread_cond_signal(&pool->has_work); /* there may be more */
     pthread_mutex_unlock(&pool->lock);
@@ -278,8 +291,9 @@ struct pool *pool_start(const struct pool_setup *setup, struct error *err)
         .has_work = PTHREAD_COND_INITIALIZER,
         .order = {.temp_dir = staging ? staging : files_temp_dir()},
     };
-    sched_tracker_join(pool->sched,
-                       &(struct sched_tracker_spec){.name = "local", .map_slots = setup->threads});
+    sched_tracker_join(pool->sched, &(struct sched_tracker_spec){.name = "local",
+                                                                 .map_slots = setup->threads,
+                                                                 .reduce_slots = setup->threads});
     pthread_mutex_lock(&pool->lock);
     take_actions(pool);
     start_workers(pool);
@@ -292,14 +306,16 @@ int pool_done_fd(const struct pool *pool)
     return pool->done_fd;
 }
 
-void pool_progress(struct pool *pool, uint64_t *done, uint64_t *total)
+struct pool_progress pool_progress(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     Pb__JobStatus *status = sched_job_status(pool->sched, pool->job);
-    *done = status->maps->bytes_done + pool->stream_bytes;
-    *total = pool->stream_bytes ? 0 : status->maps->bytes_total;
+    struct pool_progress progress = {status->maps->bytes_done + pool->stream_bytes,
+                                     pool->stream_bytes ? 0 : status->maps->bytes_total,
+                                     pool->maps_judged, status->reduces->progress};
     pthread_mutex_unlock(&pool->lock);
     message_free(status);
+    return progress;
 }
 
 void pool_freeze(struct pool *pool)

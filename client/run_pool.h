@@ -18,10 +18,16 @@ struct pool_setup {
     const char *work_dir; /* holds the shipped files; NULL if there are none */
 };
 
+struct pool_progress {
+    uint64_t done, total; /* bytes of input; the total is 0 if it is unknown */
+    bool reducing;
+    double reduced; /* from 0 to 1 */
+};
+
 struct pool *pool_start(const struct pool_setup *setup, struct error *err);
 /* Becomes readable once the job is committed or has failed. */
 int pool_done_fd(const struct pool *pool);
-void pool_progress(struct pool *pool, uint64_t *done, uint64_t *total);
+struct pool_progress pool_progress(struct pool *pool);
 /* No further attempt starts, for ever: for a process that is about to end. */
 void pool_freeze(struct pool *pool);
 /* Waits for the job, writes the last rows (for a failed job, those before the fault) and frees the
