@@ -46,7 +46,8 @@ generate_messages(messages ${protos})
 embed_files(embedded ${assets})
 
 add_library(engine STATIC ${sources} ${messages} ${embedded})
-target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads m)
+target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads m
+                      ${CMAKE_DL_LIBS})
 
 # Only these files may use more than the baseline CPU; common/simd/cpu.c picks among them.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -55,6 +55,7 @@ struct command {
 extern const struct command *const commands[];
 
 /* The properties of this call, which the caller frees. Later ones win: the defaults, the site
- * files, each -conf, job_file (unless NULL), each -D, the options, and a job's inputs. */
+ * files, each -conf, job_file (unless NULL), each -D, the options, and a job's inputs. For a
+ * job with a plugin, this forks (plugin_probe.h). */
 struct conf *invocation_conf(const struct invocation *call, const char *job_file,
                              struct error *err);

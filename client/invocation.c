@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "client/options.h"
+#include "client/plugin_probe.h"
 #include "client/suggest.h"
 #include "common/base/buf.h"
 #include "common/conf/inputs.h"
@@ -212,5 +213,9 @@ struct conf *invocation_conf(const struct invocation *call, const char *job_file
                 apply_option(call, option, conf);
     if (call->command->syntax == SYNTAX_JOB && call->word_count)
         conf_set_inputs(conf, call->words, call->word_count);
+    if ((call->command->syntax == SYNTAX_JOB || job_file) && plugin_probe(conf, err) < 0) {
+        conf_free(conf);
+        return NULL;
+    }
     return conf;
 }

@@ -112,6 +112,8 @@ static const struct command_option running_options[] = {
      .help = "input for each task, as in 512K or 64M"},
     {"--threads", "-j", "N", "tagmill.threads",
      .help = "threads for \"run\"; by default one for each core"},
+    {"--plugin", NULL, "FILE", "tagmill.plugin",
+     .help = "a mapper, combiner and reducer in C; see tagmill.h"},
     {"--reducers", NULL, "N", "mapred.reduce.tasks",
      .help = "the number of reduces, if the job has any"},
     {"--quiet", "-q", NULL, "tagmill.quiet",

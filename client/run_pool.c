@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "client/run_child.h"
 #include "client/run_logs.h"
 #include "client/run_order.h"
 #include "client/run_shuffle.h"
@@ -25,11 +26,13 @@ struct worker {
     struct pool *pool;
     pthread_t thread;
     struct task_runner *runner;
+    struct run_child *child; /* in place of the runner, for a plugin */
+    atomic_bool cancelled;
     struct direct_rows direct;
     struct run_log log;
     /* Under the pool's lock: */
     struct attempt_id attempt;
-    bool cancelled, reads_stream;
+    bool reads_stream;
     uint64_t consumed;
 };
 
@@ -163,7 +166,8 @@ static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch
     local_shuffle_equip(&worker->host, worker->pool->setup.scratch);
     if (!worker->host.rows && task_is_of_last_stage(&task, plan->n_reduces))
         task.output = output_attempt_path(plan, name.text);
-    Pb__TaskReport *report = task_runner_run(worker->runner, &task, &worker->host);
+    Pb__TaskReport *report = worker->child ? run_child_run(worker->child, &task, &worker->host)
+                                           : task_runner_run(worker->runner, &task, &worker->host);
     free(task.output);
     message_free(launch->task);
     return report;
@@ -239,9 +243,13 @@ static void *work(void *argument)
     struct worker *worker = argument;
     struct pool *pool = worker->pool;
     struct error err;
-    worker->runner = task_runner_new(pool->setup.job, &err);
+    if (pool->setup.job->code == CODE_PLUGIN)
+        worker->child =
+            run_child_new(pool->setup.spec->plan, pool->setup.scratch, &worker->cancelled);
+    else
+        worker->runner = task_runner_new(pool->setup.job, &err);
     pthread_mutex_lock(&pool->lock);
-    if (!worker->runner)
+    if (!worker->runner && !worker->child)
         break_down(pool, &err);
     for (;;) {
         if (write_next(pool) || run_next(worker))
@@ -252,6 +260,7 @@ static void *work(void *argument)
     }
     pthread_mutex_unlock(&pool->lock);
     task_runner_free(worker->runner);
+    run_child_free(worker->child);
     signals_leave_thread();
     return NULL;
 }

@@ -176,6 +176,16 @@
     <description>Keep only this many rows, the first (--limit).</description>
   </property>
   <property>
+    <name>tagmill.plugin</name>
+    <description>A shared library, written against tagmill.h, that maps the job's records and may
+      reduce them (--plugin). It is shipped with the job.</description>
+  </property>
+  <property>
+    <name>tagmill.plugin.has.reduce</name>
+    <description>Whether the plugin has a reduce function. The client sets it, so that no daemon
+      need load the library.</description>
+  </property>
+  <property>
     <name>io.sort.mb</name>
     <value>100</value>
     <description>The memory in which one task groups and sorts before it spills to disk: megabytes,

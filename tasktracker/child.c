@@ -12,7 +12,7 @@
 #include "common/rpc/frame.h"
 #include "tasktracker/child_fetch.h"
 
-enum { PROGRESS_INTERVAL_MS = 100, LONGEST_STATUS = 1024 };
+enum { PROGRESS_INTERVAL_MS = 100, LONGEST_STATUS = 1024, ROWS_PIECE = 64 * 1024 };
 
 struct child {
     struct task_host host;
@@ -77,6 +77,20 @@ static void tell_status(struct task_host *host, struct slice text)
     if (frame_write(CHILD_SOCKET, &message, &err) < 0)
         warning_report(err.text); /* the next progress ends the attempt */
     free(message.status);
+}
+
+static int send_rows(struct sink *sink, struct slice bytes, struct error *err)
+{
+    (void)sink;
+    Pb__FromChild message = PB__FROM_CHILD__INIT;
+    message.has_rows = true;
+    for (size_t at = 0; at < bytes.len; at += ROWS_PIECE) {
+        message.rows =
+            bytes_of_slice((struct slice){bytes.data + at, MIN(bytes.len - at, ROWS_PIECE)});
+        if (frame_write(CHILD_SOCKET, &message, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static Pb__RunIndex *fetch_index(struct task_host *host, const Pb__RunLocation *run,
@@ -209,7 +223,8 @@ static int serve(struct child *child, const Pb__ToChild *order, struct error *er
 
 int child_run(struct error *err)
 {
-    struct child child = {.host = {.progress = tell_progress,
+    struct child child = {.host = {.rows = &(struct sink){send_rows},
+                                   .progress = tell_progress,
                                    .fetch_index = fetch_index,
                                    .fetch_segment = fetch_segment,
                                    .log = &(struct sink){write_log},

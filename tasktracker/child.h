@@ -1,4 +1,5 @@
-/* child.h - the process in which a TaskTracker runs the attempts of one job, one at a time. */
+/* child.h - the process in which a TaskTracker runs the attempts of one job, one at a time.
+ * `tagmill run` uses it too, for code that may crash. */
 #pragma once
 
 #include "common/base/message.h"

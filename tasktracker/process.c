@@ -15,19 +15,30 @@
 
 enum { TAIL_SIZE = 1024 };
 
-/* Returns an error number. /proc/self/exe is this release even if the file has been replaced. */
+/* Returns whether it failed. */
+static bool set_apart(posix_spawn_file_actions_t *actions, const char *dir)
+{
+    return posix_spawn_file_actions_addclosefrom_np(actions, CHILD_SOCKET + 1) ||
+           posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
+           posix_spawn_file_actions_addchdir_np(actions, dir);
+}
+
+/* Returns an error number. /proc/self/exe is this release even if the file has been replaced.
+ * dir is NULL for a local child, whose own session lets it read a terminal without being stopped.
+ */
 static int spawn(pid_t *pid, const char *dir, int socket_fd)
 {
     char *argv[] = {"tagmill", CHILD_COMMAND, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
+    sigset_t none;
+    short flags = POSIX_SPAWN_SETSIGMASK | (dir ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSID);
     /* With valid arguments, these fail only when memory is out. */
     if (posix_spawn_file_actions_init(&actions) || posix_spawnattr_init(&attributes) ||
         posix_spawn_file_actions_adddup2(&actions, socket_fd, CHILD_SOCKET) ||
-        posix_spawn_file_actions_addclosefrom_np(&actions, CHILD_SOCKET + 1) ||
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
-        posix_spawn_file_actions_addchdir_np(&actions, dir) ||
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP))
+        (dir && set_apart(&actions, dir)) || sigemptyset(&none) ||
+        posix_spawnattr_setsigmask(&attributes, &none) ||
+        posix_spawnattr_setflags(&attributes, flags))
         must_alloc(NULL);
     int rc = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
@@ -35,13 +46,13 @@ static int spawn(pid_t *pid, const char *dir, int socket_fd)
     return rc;
 }
 
-pid_t process_spawn_child(const char *dir, int *socket_fd, struct error *err)
+static pid_t start(const char *dir, int socket_flags, int *socket_fd, struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "could not make a socket for a task");
     pid_t pid = -1;
-    int cause = fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0 ? errno : spawn(&pid, dir, ends[1]);
+    int cause = fcntl(ends[0], F_SETFL, socket_flags) < 0 ? errno : spawn(&pid, dir, ends[1]);
     close(ends[1]);
     *socket_fd = ends[0];
     if (cause == 0)
@@ -49,6 +60,16 @@ pid_t process_spawn_child(const char *dir, int *socket_fd, struct error *err)
     close(ends[0]);
     errno = cause;
     return error_errno(err, "could not start a process for a task");
+}
+
+pid_t process_spawn_child(const char *dir, int *socket_fd, struct error *err)
+{
+    return start(dir, O_NONBLOCK, socket_fd, err);
+}
+
+pid_t process_spawn_local_child(int *socket_fd, struct error *err)
+{
+    return start(NULL, 0, socket_fd, err);
 }
 
 /* Empty if the log cannot be read: the death is worth reporting without it. */

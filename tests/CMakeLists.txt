@@ -14,3 +14,8 @@ foreach(source ${tests})
   target_link_libraries(${name} PRIVATE test_helpers)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The tests build plugins as users do. This holds their source to the same warnings and linters.
+file(GLOB plugins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c e2e/plugins/*.c)
+add_library(plugin_sources OBJECT ${plugins})
+target_include_directories(plugin_sources PRIVATE ${PROJECT_SOURCE_DIR}/include)

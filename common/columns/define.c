@@ -193,3 +193,8 @@ const struct record_needs *table_needs(const struct table *table)
 {
     return xpath_engine_needs(table->engine);
 }
+
+struct xpath_engine *table_engine(struct table *table)
+{
+    return table->engine;
+}

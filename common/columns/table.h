@@ -24,6 +24,8 @@ void table_free(struct table *table); /* accepts NULL */
 /* Both last as long as the table. */
 const struct column *table_columns(const struct table *table, size_t *count);
 const struct record_needs *table_needs(const struct table *table);
+/* What is compiled in it adds to the table's needs. It belongs to the table. */
+struct xpath_engine *table_engine(struct table *table);
 
 /* Puts the record's rows into out. An ERR_BAD_INPUT names the column, but not the file or record.
  * With --each, some of the record's rows may have been put by then. */

@@ -17,6 +17,7 @@ enum job_code {
     CODE_COMMANDS,  /* shell commands read them */
     CODE_STREAMING, /* there are none: a Hadoop Streaming job reads the records */
     CODE_QUERY,     /* they are grouped or sorted first */
+    CODE_PLUGIN,    /* their records go to a library in C */
 };
 
 enum { MAX_REDUCE_STAGES = 2 };

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "common/job/plugin_job.h"
 #include "common/job/query_stages.h"
 #include "common/job/streaming.h"
 
@@ -22,6 +23,7 @@ static const struct {
     int (*describe)(struct job *job, struct error *err);
 } codes[] = {
     {CODE_QUERY, {"tagmill.group.by", "tagmill.agg", "tagmill.sort.by"}, query_stages_describe},
+    {CODE_PLUGIN, {PLUGIN_PROPERTY}, plugin_job_describe},
     {CODE_STREAMING, {"tagmill.streaming"}, streaming_describe_hadoop},
     {CODE_COMMANDS,
      {"tagmill.mapper", "tagmill.combiner", "tagmill.reducer"},

@@ -23,3 +23,7 @@ struct escaper {
 };
 
 extern const struct escaper escaper_portable, escaper_avx2, escaper_avx512;
+const struct escaper *escaper_of_cpu(void);
+
+/* For the inside of a JSON string, and for a cell of TSV. */
+extern const struct escape_rules escape_rules_json, escape_rules_tsv;

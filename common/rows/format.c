@@ -35,12 +35,9 @@ const struct row_format *row_format_for_extension(struct slice extension)
 struct row_writer *row_writer_new(const struct row_format *format, const struct conf *conf,
                                   const struct column *columns, size_t count, struct error *err)
 {
-    static const struct escaper *const escapers[KERNEL_COUNT] = {EACH_KERNEL(escaper)};
     struct row_writer *writer = xmalloc(sizeof *writer);
-    *writer = (struct row_writer){.format = format,
-                                  .escaper = escapers[cpu_kernel()],
-                                  .columns = columns,
-                                  .column_count = count};
+    *writer = (struct row_writer){
+        .format = format, .escaper = escaper_of_cpu(), .columns = columns, .column_count = count};
     if (format->configure(writer, conf, err) == 0)
         return writer;
     row_writer_free(writer);

@@ -37,19 +37,10 @@ static void write_row(struct row_writer *writer, const struct value *row, struct
     buf_add(out, SLICE("}\n"));
 }
 
-static struct escape_rules json_rules(void)
-{
-    struct escape_rules rules = {{{'"', '\\', '\\'}, ' '}, '\\', {['"'] = '"', ['\\'] = '\\'}};
-    memset(rules.second, 'u', ' ');
-    for (const char *pair = "\bb\ff\nn\rr\tt"; *pair; pair += 2)
-        rules.second[(int)pair[0]] = pair[1];
-    return rules;
-}
-
 static int configure(struct row_writer *writer, const struct conf *conf, struct error *err)
 {
     (void)conf, (void)err;
-    writer->rules = json_rules();
+    writer->rules = escape_rules_json;
     writer->leads = arena_alloc(&writer->settings, writer->column_count * sizeof *writer->leads);
     for (size_t i = 0; i < writer->column_count; i++) {
         writer->scratch.len = 0;

@@ -17,10 +17,7 @@ static void write_row(struct row_writer *writer, const struct value *row, struct
 
 static int configure(struct row_writer *writer, const struct conf *conf, struct error *err)
 {
-    writer->rules =
-        (struct escape_rules){{{'\\', '\\', '\\'}, '\r' + 1},
-                              '\\',
-                              {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'}};
+    writer->rules = escape_rules_tsv;
     if (flat_configure(writer, conf, "\t", err) < 0)
         return -1;
     if (!slice_is(writer->delimiter, "\t")) {

@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "common/base/files.h"
-
 static int check_size(size_t size, struct error *err)
 {
     if (size <= FRAME_MAX_SIZE)
@@ -44,8 +42,12 @@ int frame_write(int fd, const void *message, struct error *err)
 {
     struct buf frame = {0};
     int rc = frame_pack(message, &frame, err);
-    if (rc == 0)
-        rc = files_write_all(fd, buf_slice(&frame), "a message", err);
+    for (size_t done = 0; rc == 0 && done < frame.len;) {
+        ssize_t sent =
+            TEMP_FAILURE_RETRY(send(fd, frame.data + done, frame.len - done, MSG_NOSIGNAL));
+        rc = sent < 0 ? error_errno(err, "could not send a message") : 0;
+        done += (size_t)sent;
+    }
     buf_free(&frame);
     return rc;
 }

@@ -17,7 +17,7 @@ MUST_CHECK int64_t frame_length(const unsigned char header[FRAME_HEADER_SIZE], s
 /* The caller frees the result with message_free. */
 void *frame_unpack(const ProtobufCMessageDescriptor *type, struct slice body, struct error *err);
 
-/* These two block. frame_read sets *message to NULL at the end of the stream. */
+/* These two block, on a socket. frame_read sets *message to NULL at the end of the stream. */
 MUST_CHECK int frame_write(int fd, const void *message, struct error *err);
 MUST_CHECK int frame_read(int fd, const ProtobufCMessageDescriptor *type, void **message,
                           struct error *err);

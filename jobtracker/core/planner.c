@@ -6,6 +6,7 @@
 #include "common/codec/source.h"
 #include "common/conf/inputs.h"
 #include "common/fs/fs.h"
+#include "common/job/plugin_job.h"
 #include "common/job/shipped.h"
 #include "common/records/context.h"
 #include "jobtracker/core/line_cuts.h"
@@ -141,7 +142,7 @@ static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct
     conf_export(conf, plan);
     plan_stages(job, plan);
     if (list_inputs(conf, plan, err) < 0 || choose_split_size(conf, streams, plan, err) < 0 ||
-        shipped_read(conf, plan, err) < 0)
+        shipped_read(conf, plan, err) < 0 || plugin_job_ship(job, plan, err) < 0)
         return -1;
     if (cut_inputs(job, plan, err) < 0)
         return -1;

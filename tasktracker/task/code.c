@@ -1,5 +1,6 @@
 #include "tasktracker/task/code.h"
 
+#include "tasktracker/task/plugin/plugin_code.h"
 #include "tasktracker/task/query_code.h"
 #include "tasktracker/task/rows_code.h"
 #include "tasktracker/task/streaming/streaming_code.h"
@@ -10,6 +11,7 @@ static struct code *(*const makers[])(const struct job *job, const struct column
     [CODE_COMMANDS] = streaming_code_new,
     [CODE_STREAMING] = streaming_code_new,
     [CODE_QUERY] = query_code_new,
+    [CODE_PLUGIN] = plugin_code_new,
 };
 
 struct code *code_new(const struct job *job, const struct column *columns, size_t count,

@@ -9,7 +9,7 @@ MAY_INCLUDE = {
     "common": {"common", "proto"},
     "web": {"common", "proto", "web"},
     "jobtracker": {"common", "proto", "web", "jobtracker"},
-    "tasktracker": {"common", "proto", "web", "tasktracker"},
+    "tasktracker": {"common", "proto", "web", "tasktracker", "include"},
     "client": {"common", "proto", "web", "jobtracker", "tasktracker", "client"},
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

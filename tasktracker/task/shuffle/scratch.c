@@ -50,6 +50,12 @@ struct scratch *scratch_new(const char *local_dirs, struct error *err)
     return NULL;
 }
 
+char **scratch_dirs(const struct scratch *scratch, size_t *count)
+{
+    *count = scratch->count;
+    return scratch->dirs;
+}
+
 char *scratch_path(struct scratch *scratch)
 {
     size_t number = atomic_fetch_add(&scratch->given, 1);

@@ -8,6 +8,8 @@ struct scratch;
 /* Makes a private directory in each of a comma list (mapred.local.dir). Those that do not exist
  * are ignored; it is an error if none does. */
 struct scratch *scratch_new(const char *local_dirs, struct error *err);
+/* The private directories, for as long as scratch lasts. */
+char **scratch_dirs(const struct scratch *scratch, size_t *count);
 /* A path that was never given before. The caller frees it. */
 char *scratch_path(struct scratch *scratch);
 /* Always the same path for the same name, which starts with a letter. It lasts as long as
