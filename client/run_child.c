@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/base/files.h"
 #include "common/rpc/frame.h"
 #include "proto/rpc.pb-c.h"
 #include "tasktracker/child.h"
@@ -66,14 +65,23 @@ void run_child_free(struct run_child *child)
     free(child);
 }
 
-/* A log that cannot be shown fails no attempt. */
-static void show_log(const struct run_child *child)
+/* A log that cannot be read fails no attempt. */
+static void pass_log_on(const struct run_child *child, struct sink *log)
 {
     char block[16 * 1024];
     struct error err;
-    for (ssize_t got; (got = read(child->log, block, sizeof block)) > 0;)
-        if (files_write_all(STDERR_FILENO, (struct slice){block, (size_t)got}, "", &err) < 0)
+    for (ssize_t got; log && (got = read(child->log, block, sizeof block)) > 0;)
+        if (sink_write(log, (struct slice){block, (size_t)got}, &err) < 0)
             return;
+}
+
+static void add_last_words(const struct run_child *child, Pb__Failure *failure)
+{
+    struct error why;
+    error_from_failure(&why, failure);
+    process_add_last_words(child->log_path, &why);
+    free(failure->text);
+    failure->text = xstrdup(why.text);
 }
 
 static int empty_log(struct run_child *child, struct error *err)
@@ -119,8 +127,7 @@ static Pb__FromChild *receive(struct run_child *child, struct error *err)
     /* A process that it forked may keep the socket open after its death. */
     bool is_gone = false;
     while (!*child->cancelled && poll(&readable, 1, is_gone ? 0 : TICK_MS) <= 0 && !is_gone)
-        if (!(is_gone = has_exited(child, WNOHANG)))
-            show_log(child);
+        is_gone = has_exited(child, WNOHANG);
     void *message = NULL;
     if (*child->cancelled)
         error_set(err, ERR_CANCELLED, "the attempt was cancelled");
@@ -165,11 +172,14 @@ Pb__TaskReport *run_child_run(struct run_child *child, const Pb__Task *task, str
     struct error err;
     bool sent = empty_log(child, &err) == 0 && send_order(child, task, host, &err) == 0;
     Pb__TaskReport *report = sent ? await_report(child, host, &err) : NULL;
-    if (report) {
-        show_log(child);
-        return report;
+    if (!report) {
+        if (child->pid)
+            bury(child);
+        return child_failure_report(&err);
     }
-    if (child->pid)
-        bury(child);
-    return child_failure_report(&err);
+    if (report->failure)
+        add_last_words(child, report->failure);
+    else
+        pass_log_on(child, host->log);
+    return report;
 }

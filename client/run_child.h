@@ -12,7 +12,7 @@ struct run_child;
 struct run_child *run_child_new(const Pb__Plan *plan, struct scratch *scratch,
                                 const atomic_bool *cancelled);
 /* As task_runner_run, but an attempt that died may leave its files. What the attempt prints goes
- * to standard error. */
+ * to host->log, or its end into the failure. */
 Pb__TaskReport *run_child_run(struct run_child *child, const Pb__Task *task,
                               struct task_host *host);
 void run_child_free(struct run_child *child); /* accepts NULL */

@@ -7,10 +7,8 @@
 
 static struct code *(*const makers[])(const struct job *job, const struct column *columns,
                                       size_t count, struct error *err) = {
-    [CODE_ROWS] = rows_code_new,
-    [CODE_COMMANDS] = streaming_code_new,
-    [CODE_STREAMING] = streaming_code_new,
-    [CODE_QUERY] = query_code_new,
+    [CODE_ROWS] = rows_code_new,           [CODE_COMMANDS] = streaming_code_new,
+    [CODE_STREAMING] = streaming_code_new, [CODE_QUERY] = query_code_new,
     [CODE_PLUGIN] = plugin_code_new,
 };
 
