@@ -1,0 +1,9 @@
+/* nutch.h - a page that Nutch has fetched. */
+#pragma once
+
+#include "common/records/sequence/writables.h"
+
+/* Gives the page's body in UTF-8. Its encoding is that of the options, or else what its byte-order
+ * mark, its Content-Type header or its own head says. */
+MUST_CHECK int nutch_read_content(struct cursor *in, const struct reading_options *options,
+                                  struct reading *out, struct error *err);
