@@ -16,5 +16,6 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   libxxhash
   libzstd
   openssl
+  snappy
   sqlite3
   zlib)

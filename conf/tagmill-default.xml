@@ -41,6 +41,18 @@
     <description>Each line is a record (--lines).</description>
   </property>
   <property>
+    <name>tagmill.input.sequence</name>
+    <value>false</value>
+    <description>Whether the records are the pairs of SequenceFiles. If no option says what a
+      record is, the first input's first bytes set this.</description>
+  </property>
+  <property>
+    <name>tagmill.input.sequence.columns</name>
+    <value>key=$key,value=$record</value>
+    <description>The columns of such a job if it names none. The first input's classes set
+      their types.</description>
+  </property>
+  <property>
     <name>tagmill.input.html</name>
     <value>false</value>
     <description>Records are parsed as HTML (--html).</description>

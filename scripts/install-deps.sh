@@ -16,6 +16,7 @@ build_packages=(
     libmicrohttpd-dev
     libpcre2-dev
     libprotobuf-c-dev
+    libsnappy-dev
     libsqlite3-dev
     libssl-dev
     libxml2-dev
@@ -24,7 +25,7 @@ build_packages=(
     zlib1g-dev
 )
 test_packages=(
-    libcmocka-dev python3 python3-lxml python3-pytest python3-pytest-xdist
+    libcmocka-dev python3 python3-lxml python3-pytest python3-pytest-xdist python3-snappy
     openssl procps sqlite3 bzip2 xz-utils zstd
 )
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck flake8 mypy)

@@ -127,7 +127,7 @@ static const char *columns_of(const struct table_spec *spec, enum table_use use)
         return "$record";
     if (spec->columns || use == TABLE_COUNT)
         return spec->columns;
-    return spec->shape.key_is_offset ? "key=$offset,value=$record" : "key=$key,value=$record";
+    return spec->shape.columns;
 }
 
 static int define(struct table *table, const struct table_spec *spec, enum table_use use,

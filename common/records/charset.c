@@ -42,19 +42,49 @@ static int refuse_name(struct slice name, struct error *err)
     return error_hint(err, "Pass --encoding with a name that \"iconv -l\" lists.");
 }
 
-int charset_load(struct charset *charset, struct slice name, struct error *err)
+static int normalise_name(struct slice name, char upper[CHARSET_NAME_MAX], struct error *err)
 {
-    char upper[CHARSET_NAME_MAX] = {0};
-    bool valid = name.len > 0 && name.len < sizeof upper;
+    memset(upper, 0, CHARSET_NAME_MAX);
+    bool valid = name.len > 0 && name.len < CHARSET_NAME_MAX;
     /* Only the characters of a name: iconv would take "//IGNORE" as leave to drop text. */
     for (size_t i = 0; valid && i < name.len; i++) {
         upper[i] = (char)toupper((unsigned char)name.data[i]);
         valid = xml_continues_name(upper[i]);
     }
-    if (!valid)
-        return refuse_name(name, err);
     if (strcmp(upper, "UTF8") == 0)
         memcpy(upper, "UTF-8", sizeof "UTF-8");
+    return valid ? 0 : refuse_name(name, err);
+}
+
+int charset_convert_whole(struct slice name, struct slice text, struct buf *scratch,
+                          struct slice *out, struct error *err)
+{
+    enum { MOST_GROWTH = 4 };
+    char upper[CHARSET_NAME_MAX];
+    *out = text;
+    if (normalise_name(name, upper, err) < 0)
+        return -1;
+    if (strcmp(upper, "UTF-8") == 0)
+        return 0;
+    iconv_t converter = iconv_open("UTF-8", upper);
+    if (converter == ICONV_FAILED)
+        return errno == EINVAL ? refuse_name(name, err) : error_errno(err, "iconv failed");
+    size_t room = MIN(MOST_GROWTH * text.len + 1, INT32_MAX);
+    scratch->len = 0;
+    int len = convert(converter, text, buf_reserve(scratch, room), room);
+    iconv_close(converter);
+    if (len < 0)
+        return error_set(err, ERR_BAD_INPUT, "it is not valid %s", upper);
+    scratch->len = (size_t)len;
+    *out = buf_slice(scratch);
+    return 0;
+}
+
+int charset_load(struct charset *charset, struct slice name, struct error *err)
+{
+    char upper[CHARSET_NAME_MAX];
+    if (normalise_name(name, upper, err) < 0)
+        return -1;
     if (strcmp(upper, charset->name) == 0)
         return 0;
     if (strcmp(upper, "UTF-8") == 0) {

@@ -38,6 +38,11 @@ static inline struct slice charset_to_utf8(const struct charset *charset, struct
     return charset->kind == CHARSET_SINGLE_BYTE ? charset_convert(charset, text, scratch) : text;
 }
 
+/* Sets *out to the UTF-8 form of a whole text in any encoding: text itself, which is then not
+ * checked, or the new content of scratch. */
+MUST_CHECK int charset_convert_whole(struct slice name, struct slice text, struct buf *scratch,
+                                     struct slice *out, struct error *err);
+
 /* Replaces the content of out with text as a reader finds it in a file of this charset. */
 MUST_CHECK int charset_from_utf8(const struct charset *charset, struct slice text, struct buf *out,
                                  struct error *err);

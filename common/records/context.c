@@ -49,6 +49,9 @@ static void apply(const Pb__Context *context, Pb__Effect *effect, struct buf *af
     next.offset += effect->length;
     next.encoding = effect->encoding ? effect->encoding : context->encoding;
     next.doctype = effect->doctype ? effect->doctype : context->doctype;
+    next.has_sequence_header |= effect->has_sequence_header;
+    if (effect->has_sequence_header)
+        next.sequence_header = effect->sequence_header;
     next.n_ancestors = kept + effect->n_opened;
     next.ancestors = xcalloc(next.n_ancestors, sizeof *next.ancestors);
     for (size_t i = 0; i < next.n_ancestors; i++) {

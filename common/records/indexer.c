@@ -102,6 +102,7 @@ int indexer_put(struct indexer *indexer, struct walk *walk, struct prolog *prolo
                 struct slice stored, struct record *record, struct error *err)
 {
     walk_place_record(walk, start, record);
+    struct slice shown = record->raw;
     record->raw = charset_to_utf8(&walk->charset, stored, &indexer->converted);
     bool is_in_file = stored.data == window_at(&walk->window, start) && !walk->window.transcoder;
     struct xml_origin origin = {is_in_file ? stored : SLICE(""), record->offset,
@@ -112,6 +113,7 @@ int indexer_put(struct indexer *indexer, struct walk *walk, struct prolog *prolo
         return walk_put(walk, record, err);
     if (make_index(indexer, walk, prolog, record, err) < 0)
         return walk_reject(walk, record->offset, record->raw, err);
+    record->raw = shown.data ? shown : record->raw;
     xml_decoder_begin(indexer->decoder, origin);
     return walk_put(walk, record, err);
 }

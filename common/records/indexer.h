@@ -28,7 +28,8 @@ MUST_CHECK int indexer_complete(struct indexer *indexer, const struct prolog *pr
                                 struct error *err);
 
 /* Gives the walk the record whose bytes in the file are `stored`, and that starts at `start`. The
- * caller has set its key, and its index if the scanner made one. */
+ * caller has set its key, its index if the scanner made one, and its raw text only if that differs
+ * from what is to be parsed. */
 MUST_CHECK int indexer_put(struct indexer *indexer, struct walk *walk, struct prolog *prolog,
                            uint64_t start, struct slice stored, struct record *record,
                            struct error *err);

@@ -21,12 +21,15 @@ struct finder {
 struct record_kind {
     const char *option; /* that chooses it, for messages */
     bool key_is_offset;
+    bool is_binary; /* its files have no encoding, and their boundaries may lie far apart */
     bool (*is_chosen)(const struct conf *conf);
     /* Borrows options and needs. */
     struct finder *(*create)(const struct conf *conf, const struct input_options *options,
                              const struct record_needs *needs, struct error *err);
     void (*destroy)(struct finder *finder);
 
+    /* Comes before any guess in a file. May be NULL. */
+    void (*begin)(struct finder *finder, const struct walk *walk);
     /* Guesses where the first record starts within the first `limit` bytes of text; the rest is
      * there to look ahead. GUESS_NONE asks for a longer text; when there is none to be had, it
      * must name some place all the same. Depends on nothing but the job and its arguments. */
@@ -42,4 +45,5 @@ struct record_kind {
                           struct error *err);
 };
 
-extern const struct record_kind element_records, marker_records, line_records, multiline_records;
+extern const struct record_kind element_records, marker_records, line_records, multiline_records,
+    sequence_records;

@@ -6,6 +6,7 @@
 #include "common/job/counters.h"
 #include "common/records/census.h"
 #include "common/records/place.h"
+#include "common/records/sequence/sequence.h"
 #include "common/records/walk.h"
 #include "common/simd/cpu.h"
 #include "common/xml/decoder.h"
@@ -13,7 +14,7 @@
 enum { NAMES_IN_A_WARNING = 5 };
 
 static const struct record_kind *const kinds[] = {&element_records, &marker_records, &line_records,
-                                                  &multiline_records};
+                                                  &multiline_records, &sequence_records};
 
 struct reader {
     struct input_options options;
@@ -49,7 +50,11 @@ struct record_shape reader_shape(const struct conf *conf)
 {
     struct error unchosen; /* reader_new reports it */
     const struct record_kind *kind = choose_kind(conf, &unchosen);
-    return (struct record_shape){!kind || kind == &element_records, kind && kind->key_is_offset};
+    if (!kind || kind == &element_records)
+        return (struct record_shape){.is_xml = true};
+    return (struct record_shape){.columns = kind->key_is_offset
+                                                ? "key=$offset,value=$record"
+                                                : conf_get(conf, SEQUENCE_COLUMNS_PROPERTY)};
 }
 
 struct reader *reader_new(const struct conf *conf, const struct record_needs *needs,

@@ -13,8 +13,8 @@ struct reader;
 
 /* What a job's records are like, whatever its input. */
 struct record_shape {
-    bool is_xml;        /* else a job with no columns gets the key and the value */
-    bool key_is_offset; /* and so an integer */
+    bool is_xml;
+    const char *columns; /* if not, those of a job that names none; may borrow from conf */
 };
 
 struct record_shape reader_shape(const struct conf *conf);

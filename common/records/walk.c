@@ -29,6 +29,8 @@ static bool has_next_split(const struct walk *walk)
 static size_t reach(const struct walk *walk)
 {
     uint64_t size = walk->task->split_size;
+    if (walk->finder->kind->is_binary && is_plain(walk))
+        return size;
     return is_plain(walk) ? MIN(size, MIN(MAX(size / 8, LEAST_REACH), MOST_REACH)) : PACKED_REACH;
 }
 
@@ -110,7 +112,10 @@ int walk_start(struct walk *walk, struct source *source, struct error *err)
                  source_is_plain(source) ? opened_at : walk->context->offset);
     walk->watch = walk->cut = walk->stop = walk->exit = WALK_NOWHERE;
     walk->charset_is_fixed = walk->options->encoding[0];
-    if ((is_first ? choose_charset(walk, err) : inherit_charset(walk, err)) < 0)
+    const struct record_kind *kind = walk->finder->kind;
+    if (kind->begin)
+        kind->begin(walk->finder, walk);
+    if ((is_first && !kind->is_binary ? choose_charset(walk, err) : inherit_charset(walk, err)) < 0)
         return -1;
     walk->entry = is_first || task->entry ? 0 : guess_at(walk, 0, 0);
     walk->at = walk->entry;

@@ -9,6 +9,7 @@
 #include "common/job/plugin_job.h"
 #include "common/job/shipped.h"
 #include "common/records/context.h"
+#include "common/records/sequence/sequence.h"
 #include "jobtracker/core/line_cuts.h"
 #include "jobtracker/core/splits.h"
 
@@ -68,6 +69,7 @@ static int list_inputs(const struct conf *conf, Pb__Plan *plan, struct error *er
     for (size_t i = 0; rc == 0 && patterns[i]; i++)
         rc = fs_list_inputs(patterns[i], plan, err);
     free(patterns);
+    sequence_drop_indexes(conf, plan);
     return rc;
 }
 

@@ -180,10 +180,7 @@ static int put_block(struct pairs *p, struct walk *walk, const struct sequence_i
     for (int64_t i = 0; rc == 0 && i < item->count; i++) {
         struct slice key = next_of(&in[KEY_LENGTHS], &in[KEYS]);
         struct slice value = next_of(&in[VALUE_LENGTHS], &in[VALUES]);
-        p->records.key.len = 0;
-        buf_add(&p->records.key, key);
-        buf_add(&p->records.key, value);
-        rc = put_pair(p, walk, key, value, buf_slice(&p->records.key), err);
+        rc = put_pair(p, walk, key, value, value, err);
     }
     return rc;
 }
@@ -216,10 +213,10 @@ static int step(struct text_records *records, struct walk *walk, struct error *e
         return rc;
     struct cursor in = {.rest = unread(walk)};
     struct sequence_item item = sequence_read_item(&in, &p->header);
-    if (in.state == CURSOR_MALFORMED)
-        return recover(p, walk, err);
     if (is_too_long(walk, &in))
         return walk_refuse_size(walk, "the record", err);
+    if (in.state == CURSOR_MALFORMED)
+        return recover(p, walk, err);
     if (in.state == CURSOR_RAN_OUT)
         return walk_more_or_end(walk, unread(walk).len ? "the record" : NULL, err);
     struct slice stored = {unread(walk).data, taken(walk, &in)};

@@ -30,7 +30,7 @@ static bool is_beside_data(const Pb__Input *input, const struct names *map_files
     struct slice directory = directory_of(input, SLICE("/index"));
     if (!directory.data)
         directory = directory_of(input, SLICE("/bloom"));
-    return directory.data && names_find(map_files, directory) != NAMES_NONE;
+    return directory.data && names_find(map_files, directory) != NAMES_ABSENT;
 }
 
 void sequence_drop_indexes(const struct conf *conf, Pb__Plan *plan)

@@ -126,7 +126,7 @@ static bool decode_snappy(struct slice *in, size_t limit, struct buf *out)
 }
 
 static const struct stream_codec codecs[] = {
-    {"org.apache.hadoop.io.compress.DefaultCodec", decode_zlib},
+    {STREAM_DEFAULT_CODEC, decode_zlib},
     {"org.apache.hadoop.io.compress.DeflateCodec", decode_zlib},
     {"org.apache.hadoop.io.compress.GzipCodec", decode_zlib},
     {"org.apache.hadoop.io.compress.BZip2Codec", decode_bzip2},

@@ -4,6 +4,8 @@
 #include "common/base/buf.h"
 #include "common/base/error.h"
 
+#define STREAM_DEFAULT_CODEC "org.apache.hadoop.io.compress.DefaultCodec"
+
 struct stream_codec;
 
 /* NULL if tagmill has no equivalent of that Java class. */
