@@ -55,6 +55,8 @@ static uint64_t differing_bits(struct range r)
 static void load_next_prefixes(const char *memory, struct range *r)
 {
     r->depth += PREFIX_BYTES;
+    for (size_t i = 0; i < MIN(r->count, PREFETCH_AHEAD); i++)
+        __builtin_prefetch(memory + r->entries[i].offset);
     for (size_t i = 0; i < r->count; i++) {
         __builtin_prefetch(memory + r->entries[MIN(i + PREFETCH_AHEAD, r->count - 1)].offset);
         r->entries[i].prefix = key_prefix(key_from(memory, &r->entries[i], r->depth));
@@ -169,6 +171,7 @@ static int next_pair(struct pair_source *source, struct pair *out, struct error 
         const char *ahead = buffer->memory + buffer->next[PREFETCH_AHEAD].offset;
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + 64);
+        __builtin_prefetch(ahead + 128);
     }
     packed_take(buffer->memory + buffer->next++->offset, out);
     return 1;

@@ -10,6 +10,8 @@
 #include "tasktracker/task/shuffle/layout.h"
 #include "tasktracker/task/shuffle/packed.h"
 
+enum { CACHE_LINE = 64, PREFETCHED_LINES = 3 };
+
 static void note_damage(const struct segment_reader *reader)
 {
     if (reader->rest.damaged)
@@ -93,6 +95,9 @@ int segment_next(struct segment_reader *reader, struct pair *out, struct error *
             return -1;
     }
     reader->next = packed_take(reader->next, out);
+    /* A merge reads more streams in turn than the CPU can follow by itself. */
+    for (size_t line = 0; line < PREFETCHED_LINES; line++)
+        __builtin_prefetch(reader->next + line * CACHE_LINE);
     return 1;
 }
 

@@ -8,6 +8,7 @@
 enum { PAIRS_PER_BEAT = 4096 };
 
 struct player {
+    uint64_t second_prefix; /* of the rest of a longer key; it settles most ties */
     struct pair pair;
     struct segment_reader reader;
 };
@@ -29,9 +30,12 @@ struct tournament {
 
 static bool wins_tie(const struct tournament *t, struct node a, struct node b)
 {
-    int order = prefix_is_whole_key(a.prefix) || a.prefix == EXHAUSTED
-                    ? 0
-                    : slice_compare(t->players[a.player].pair.key, t->players[b.player].pair.key);
+    if (prefix_is_whole_key(a.prefix) || a.prefix == EXHAUSTED)
+        return a.player < b.player;
+    const struct player *of_a = &t->players[a.player], *of_b = &t->players[b.player];
+    if (LIKELY(of_a->second_prefix != of_b->second_prefix))
+        return of_a->second_prefix < of_b->second_prefix;
+    int order = slice_compare(of_a->pair.key, of_b->pair.key);
     return order ? order < 0 : a.player < b.player;
 }
 
@@ -53,6 +57,10 @@ static inline int advance(struct tournament *t, struct node *node, struct error 
     struct player *player = &t->players[node->player];
     int got = segment_next(&player->reader, &player->pair, err);
     node->prefix = got > 0 ? key_prefix(player->pair.key) : EXHAUSTED;
+    struct slice key = player->pair.key;
+    if (got > 0 && key.len > PREFIX_BYTES)
+        player->second_prefix =
+            key_prefix(slice_between(key.data + PREFIX_BYTES, key.data + key.len));
     return got;
 }
 
