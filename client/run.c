@@ -53,6 +53,8 @@ static void schedule(struct run *run)
     for (size_t i = 0; i < run->plan->n_reduces; i++)
         widest = MAX(widest, run->plan->reduces[i]);
     run->threads = (uint32_t)MIN(run->threads, widest);
+    if (run->streams)
+        local_shuffle_spread_sort(run->job, run->plan, MIN(run->threads, splits.count));
     splits_free(&splits);
     run->spec.id = (struct job_id){job_id_epoch(clock_wall_ms()), 1};
     run->spec.plan = run->plan;

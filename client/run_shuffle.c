@@ -4,7 +4,17 @@
 
 #include "common/base/files.h"
 
-enum { OTHER_FILES_OF_A_THREAD = 32 };
+enum {
+    OTHER_FILES_OF_A_THREAD = 32,
+    MAX_SPREAD = 16, /* with more, the one thread that writes is the limit */
+};
+
+/* Groups are mostly too few to be worth it. */
+void local_shuffle_spread_sort(struct job *job, Pb__Plan *plan, uint32_t busy_threads)
+{
+    if (job->sorts && !job->query->grouped && job->row_limit == NO_LIMIT)
+        plan->reduces[0] = job->reduces[0] = MAX(job->reduces[0], MIN(busy_threads, MAX_SPREAD));
+}
 
 /* The default is a TaskTracker's, which `run` must not need. */
 static const char *local_dirs(const struct conf *conf)
