@@ -10,6 +10,7 @@ enum { LONG_WAIT_MS = 3000 };
 
 struct follower {
     struct progress *progress;
+    struct tally *survey;         /* takes the job's tally in place of a closing report; or NULL */
     struct names failed_attempts; /* those that are reported */
     int map_percent, reduce_percent;
     bool introduced, explained_wait;
@@ -86,12 +87,16 @@ static void show(struct follower *follower, const Pb__JobView *view)
 static int conclude(struct follower *follower, const Pb__JobStatus *job, struct error *err)
 {
     progress_clear(follower->progress);
-    for (size_t i = 0; i < job->n_warnings; i++)
+    for (size_t i = 0; !follower->survey && i < job->n_warnings; i++)
         warning_report(job->warnings[i]);
     if (job->failure)
         return error_from_failure(err, job->failure);
     if (!follower->progress->has_bar)
         say(follower, "Job complete: %s", job->id);
+    if (follower->survey) {
+        tally_add_message(follower->survey, job->tally);
+        return 0;
+    }
     struct tally tally = {0};
     tally_add_message(&tally, job->tally);
     progress_summarize(follower->progress, &tally);
@@ -102,7 +107,13 @@ static int conclude(struct follower *follower, const Pb__JobStatus *job, struct 
 int follow_job(struct connection *connection, const char *id, struct progress *progress,
                struct error *err)
 {
-    struct follower follower = {.progress = progress, .map_percent = -1};
+    return follow_survey(connection, id, progress, NULL, err);
+}
+
+int follow_survey(struct connection *connection, const char *id, struct progress *progress,
+                  struct tally *tally, struct error *err)
+{
+    struct follower follower = {.progress = progress, .survey = tally, .map_percent = -1};
     connection_ask(connection, TO_JOBTRACKER(WATCH_JOB, .watch_job = (char *)id));
     const Pb__JobView *view;
     while ((view = answer_job(connection_answer(connection, err), err))) {

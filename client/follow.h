@@ -7,6 +7,9 @@
 /* Returns 0 if the job succeeded, else -1 with the job's error. */
 MUST_CHECK int follow_job(struct connection *connection, const char *id, struct progress *progress,
                           struct error *err);
+/* Likewise for a first pass, whose counts go to tally and whose warnings are not shown. */
+MUST_CHECK int follow_survey(struct connection *connection, const char *id,
+                             struct progress *progress, struct tally *tally, struct error *err);
 
 static inline bool job_has_ended(const Pb__JobStatus *job)
 {

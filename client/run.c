@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/command.h"
+#include "client/infer.h"
 #include "client/print_schema.h"
 #include "client/progress.h"
 #include "client/run_pool.h"
@@ -169,36 +170,58 @@ static int produce_tidily(struct run *run, struct error *err)
 
 static int run_job(struct run *run, struct error *err)
 {
-    if (schema_is_wanted(run->job))
-        return print_schema(run->job, err);
     if (read_threads(run, err) < 0 || sched_job_spec_read(&run->spec, run->job->conf, err) < 0 ||
         progress_start(&run->progress, run->job, err) < 0)
         return -1;
     run->streams = run->job->output_kind != OUTPUT_DIRECTORY;
     run->plan = planner_plan(run->job, run->streams, err);
-    int rc = run->plan ? produce_tidily(run, err) : -1;
-    for (size_t i = 0; i < run->warnings.count; i++)
-        warning_report(run->warnings.items[i]);
+    return run->plan ? produce_tidily(run, err) : -1;
+}
+
+static void run_free(struct run *run)
+{
+    warnings_free(&run->warnings);
+    sched_free(run->sched);
+    message_free(run->plan);
+}
+
+static int run_and_tell(struct job *job, uint64_t start_ms, struct error *err)
+{
+    if (schema_is_wanted(job))
+        return print_schema(job, err);
+    struct run run = {.job = job, .signals = {.fd = -1}};
+    int rc = run_job(&run, err);
+    for (size_t i = 0; i < run.warnings.count; i++)
+        warning_report(run.warnings.items[i]);
+    run.progress.start_ms = start_ms; /* the rate counts a first pass too */
     if (rc == 0)
-        progress_summarize(&run->progress, sched_job_tally(run->sched, run->spec.id));
+        progress_summarize(&run.progress, sched_job_tally(run.sched, run.spec.id));
+    run_free(&run);
     return rc;
 }
 
 int run_here(struct job *job, struct error *err)
 {
+    return run_and_tell(job, clock_steady_ms(), err);
+}
+
+int run_survey(struct job *job, struct tally *tally, struct error *err)
+{
     struct run run = {.job = job, .signals = {.fd = -1}};
     int rc = run_job(&run, err);
-    warnings_free(&run.warnings);
-    sched_free(run.sched);
-    message_free(run.plan);
+    Pb__Tally *sums = rc == 0 ? tally_to_message(sched_job_tally(run.sched, run.spec.id)) : NULL;
+    tally_add_message(tally, sums);
+    message_free(sums);
+    run_free(&run);
     return rc;
 }
 
 static int run_main(const struct invocation *call, struct error *err)
 {
     struct conf *conf = invocation_conf(call, NULL, err);
-    struct job *job = conf ? job_new(conf, err) : NULL;
-    int rc = job ? run_here(job, err) : -1;
+    uint64_t start_ms = clock_steady_ms();
+    struct job *job = conf ? infer_job(conf, &(struct first_pass){run_survey, true}, err) : NULL;
+    int rc = job ? run_and_tell(job, start_ms, err) : -1;
     job_free(job);
     return rc;
 }
@@ -210,6 +233,7 @@ const struct command command_run = {
     .details =
         "An INPUT is a file, a directory or a glob. Without -o, rows go to standard output.\n"
         "\n"
+        "  tagmill run menu.xml\n"
         "  tagmill run menu.xml -t food -c name,price\n"
         "  tagmill run dump.xml.gz -t page -w 'ns=0' -c id,title -o pages.jsonl\n",
     .syntax = SYNTAX_JOB,

@@ -5,3 +5,5 @@
 
 /* Runs it on this process's threads, publishes it, and tells the user how it went. */
 MUST_CHECK int run_here(struct job *job, struct error *err);
+/* A first_pass on this process's threads. */
+MUST_CHECK int run_survey(struct job *job, struct tally *tally, struct error *err);

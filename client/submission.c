@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/follow.h"
+#include "client/infer.h"
 #include "common/base/message.h"
+#include "common/job/inputs.h"
 #include "common/job/paths.h"
 #include "common/rpc/secret.h"
 #include "jobtracker/core/planner.h"
@@ -19,38 +22,43 @@ void submission_name_user(struct conf *conf)
         conf_set(conf, "user.name", user->pw_name);
 }
 
+static int refuse_no_output(struct error *err)
+{
+    error_set(err, ERR_USAGE, "a job on the cluster needs an output");
+    return error_hint(err, "Add -o DIR or -o FILE.csv (mapred.output.dir), or use \"tagmill run\" "
+                           "to print the rows.");
+}
+
+static int survey_on_cluster(struct job *job, struct tally *tally, struct error *err)
+{
+    struct progress progress;
+    struct id_text id;
+    struct connection *connection =
+        progress_start(&progress, job, err) < 0 ? NULL : submission_send(job, &id, err);
+    int rc = connection ? follow_survey(connection, id.text, &progress, tally, err) : -1;
+    connection_close(connection);
+    return rc;
+}
+
 struct job *submission_job(const struct invocation *call, const char *job_file, struct error *err)
 {
     struct conf *conf = invocation_conf(call, job_file, err);
     if (!conf)
         return NULL;
     submission_name_user(conf);
-    return job_new(conf, err);
+    if (conf_get(conf, "mapred.output.dir") || conf_get(conf, "tagmill.output.schema"))
+        return infer_job(conf, &(struct first_pass){survey_on_cluster, false}, err);
+    conf_free(conf);
+    refuse_no_output(err);
+    return NULL;
 }
 
 static int check_options(const struct job *job, struct error *err)
 {
-    if (job->output_kind == OUTPUT_STDOUT) {
-        error_set(err, ERR_USAGE, "a job on the cluster needs an output");
-        return error_hint(err,
-                          "Add -o DIR or -o FILE.csv (mapred.output.dir), or use \"tagmill run\" "
-                          "to print the rows.");
-    }
+    if (job->output_kind == OUTPUT_STDOUT && !job->surveys)
+        return refuse_no_output(err);
     struct sched_job_spec spec = {0};
     return sched_job_spec_read(&spec, job->conf, err);
-}
-
-static int check_inputs(const Pb__Plan *plan, struct error *err)
-{
-    for (size_t i = 0; i < plan->n_inputs; i++) {
-        if (plan->inputs[i]->is_stream) {
-            error_set(err, ERR_USAGE, "the cluster cannot read standard input or a pipe (\"%s\")",
-                      plan->inputs[i]->name);
-            return error_hint(err,
-                              "Save it to a file that every host can see, or use \"tagmill run\".");
-        }
-    }
-    return 0;
 }
 
 static int hand_over(struct connection *connection, const struct job *job, Pb__Plan *plan,
@@ -85,7 +93,7 @@ struct connection *submission_send(const struct job *job, struct id_text *id, st
     bool cut_like_a_stream = job->output_kind == OUTPUT_FILE && job->compression;
     Pb__Plan *plan = check_options(job, err) < 0 ? NULL : planner_plan(job, cut_like_a_stream, err);
     struct connection *connection =
-        plan && check_inputs(plan, err) == 0 ? connection_open(job->conf, err) : NULL;
+        plan && job_refuse_streams(plan, err) == 0 ? connection_open(job->conf, err) : NULL;
     if (connection && hand_over(connection, job, plan, id, err) < 0) {
         connection_close(connection);
         connection = NULL;

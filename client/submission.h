@@ -7,7 +7,8 @@
 #include "common/job/job.h"
 
 void submission_name_user(struct conf *conf);
-/* The job of a command line, and of job_file unless that is NULL, in the name of this user. */
+/* The job of a command line, and of job_file unless that is NULL, in the name of this user.
+ * If it has no columns, this waits for a first job that finds the fields. */
 struct job *submission_job(const struct invocation *call, const char *job_file, struct error *err);
 /* Returns the connection, for the caller to close, once the JobTracker has stored the job. A job
  * that is refused, or finds no JobTracker, leaves nothing behind. */

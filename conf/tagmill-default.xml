@@ -86,6 +86,10 @@
     <description>The text of that DTD, which travels with the job. Set from the file.</description>
   </property>
   <property>
+    <name>tagmill.input.copies</name>
+    <description>Set to the temporary copies of streams that are read twice.</description>
+  </property>
+  <property>
     <name>tagmill.input.allow.empty</name>
     <value>false</value>
     <description>Whether a job that finds no record succeeds (--allow-empty).</description>
@@ -136,6 +140,19 @@
     <name>tagmill.columns</name>
     <value/>
     <description>The columns, each [NAME[:TYPE][[]]=]XPATH, joined by commas (-c).</description>
+  </property>
+  <property>
+    <name>tagmill.fields</name>
+    <description>The fields of a job that has no columns. Set by its first pass.</description>
+  </property>
+  <property>
+    <name>tagmill.fields.nested</name>
+    <value>false</value>
+    <description>Set when those fields are written as nested JSON.</description>
+  </property>
+  <property>
+    <name>tagmill.fields.survey</name>
+    <description>Set in that first pass: "names", or "values" for inspect.</description>
   </property>
   <property>
     <name>tagmill.where</name>

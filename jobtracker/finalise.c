@@ -77,5 +77,7 @@ void finalise_abandon(struct jobtracker *jt, struct live_job *job)
 
 void finalise_discard(struct jobtracker *jt, const struct live_job *job, struct attempt_id attempt)
 {
-    chores_remove_tree(jt->chores, output_attempt_path(job->plan, attempt_id_text(attempt).text));
+    if (job->plan->staging)
+        chores_remove_tree(jt->chores,
+                           output_attempt_path(job->plan, attempt_id_text(attempt).text));
 }

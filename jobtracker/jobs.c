@@ -41,10 +41,10 @@ static int schedule(struct jobtracker *jt, struct sched_job_spec spec, struct er
 {
     if (planner_check(spec.plan, err) < 0)
         return -1;
-    if (!spec.plan->staging)
-        return error_set(err, ERR_USAGE, "a job on the cluster needs an output");
     struct conf *conf = conf_from_properties(spec.plan->properties, spec.plan->n_properties);
-    int rc = sched_job_spec_read(&spec, conf, err);
+    int rc = spec.plan->staging || conf_get(conf, "tagmill.fields.survey")
+                 ? sched_job_spec_read(&spec, conf, err)
+                 : error_set(err, ERR_USAGE, "a job on the cluster needs an output");
     if (rc == 0)
         sched_job_add(jt->sched, &spec);
     conf_free(conf);

@@ -111,7 +111,7 @@ void trackers_launch(struct jobtracker *jt, const struct sched_launch *launch)
         assign(peer, job);
     struct id_text id = attempt_id_text(launch->attempt);
     Pb__Task task = *launch->task;
-    task.output = output_attempt_path(job->plan, id.text);
+    task.output = job->plan->staging ? output_attempt_path(job->plan, id.text) : NULL;
     Pb__Launch order = PB__LAUNCH__INIT;
     order.attempt = id.text;
     order.task = &task;

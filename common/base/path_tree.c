@@ -1,15 +1,34 @@
 #include "common/base/path_tree.h"
 
-/* A key is the parent's number and the step. The root's is empty, so keys and nodes count alike. */
-static struct slice key_of(struct path_tree *tree, uint32_t parent, enum path_kind kind,
-                           struct slice name)
+enum { SHORT_KEY = 128 };
+
+static struct slice lead_of(enum path_kind kind)
 {
-    tree->key.len = 0;
-    buf_add(&tree->key, (struct slice){(const char *)&parent, sizeof parent});
-    if (kind != PATH_ELEMENT)
-        buf_add(&tree->key, kind == PATH_TEXT ? SLICE("#text") : SLICE("@"));
-    buf_add(&tree->key, name);
-    return buf_slice(&tree->key);
+    return kind == PATH_ELEMENT ? SLICE("") : kind == PATH_TEXT ? SLICE("#text") : SLICE("@");
+}
+
+/* A key is the parent's number and the step. The root's is empty, so keys and nodes count alike. */
+struct key {
+    char *data; /* `room`, unless the name is long */
+    size_t len;
+    char room[SHORT_KEY];
+};
+
+static struct slice key_init(struct key *key, uint32_t parent, enum path_kind kind,
+                             struct slice name)
+{
+    struct slice lead = lead_of(kind);
+    key->len = sizeof parent + lead.len + name.len;
+    key->data = key->len <= SHORT_KEY ? key->room : xmalloc(key->len);
+    memcpy(mempcpy(mempcpy(key->data, &parent, sizeof parent), lead.data, lead.len), name.data,
+           name.len);
+    return (struct slice){key->data, key->len};
+}
+
+static void key_free(struct key *key)
+{
+    if (key->data != key->room)
+        free(key->data);
 }
 
 void path_tree_init(struct path_tree *tree)
@@ -24,21 +43,24 @@ void path_tree_free(struct path_tree *tree)
 {
     free(tree->nodes);
     names_free(&tree->keys);
-    buf_free(&tree->key);
     *tree = (struct path_tree){0};
 }
 
-uint32_t path_tree_find(struct path_tree *tree, uint32_t parent, enum path_kind kind,
+uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, enum path_kind kind,
                         struct slice name)
 {
-    size_t node = names_find(&tree->keys, key_of(tree, parent, kind, name));
+    struct key key;
+    size_t node = names_find(&tree->keys, key_init(&key, parent, kind, name));
+    key_free(&key);
     return node == NAMES_ABSENT ? PATH_NONE : (uint32_t)node;
 }
 
 uint32_t path_tree_add(struct path_tree *tree, uint32_t parent, enum path_kind kind,
                        struct slice name)
 {
-    uint32_t node = (uint32_t)names_add(&tree->keys, key_of(tree, parent, kind, name));
+    struct key wanted;
+    uint32_t node = (uint32_t)names_add(&tree->keys, key_init(&wanted, parent, kind, name));
+    key_free(&wanted);
     if (node < tree->count)
         return node;
     tree->count++;

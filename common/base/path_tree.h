@@ -24,7 +24,6 @@ struct path_tree {
     struct path_node *nodes;
     size_t count, capacity;
     struct names keys;
-    struct buf key;
 };
 
 void path_tree_init(struct path_tree *tree);
@@ -38,7 +37,7 @@ uint32_t path_tree_add_path(struct path_tree *tree, struct slice path);
 /* Appends the steps from the root to node, joined by "/". */
 void path_tree_write(const struct path_tree *tree, uint32_t node, struct buf *out);
 /* A child, or PATH_NONE. */
-uint32_t path_tree_find(struct path_tree *tree, uint32_t parent, enum path_kind kind,
+uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, enum path_kind kind,
                         struct slice name);
 
 /* path_tree_find for a walk through a document: `before` is the child that it found last in this

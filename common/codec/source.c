@@ -307,6 +307,14 @@ uint64_t source_count_at(const struct source *source, uint64_t stored_offset)
     return offset - MIN(offset, source->origin);
 }
 
+void source_describe(const struct source *source, struct buf *out)
+{
+    for (size_t i = source->depth - 1; i > 0; i--)
+        if (source->layers[i].codec != &plain_codec)
+            buf_printf(out, "%s in ", source->layers[i].codec->name);
+    buf_add_text(out, source->layers[0].codec->name);
+}
+
 bool source_is_plain(const struct source *source)
 {
     return source->layers[0].codec == &plain_codec;

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "common/base/buf.h"
 #include "common/base/error.h"
 #include "common/codec/position.h"
 
@@ -49,6 +50,8 @@ struct position source_position(const struct source *source, uint64_t count);
  * lies behind the block where the source was opened. SOURCE_NOT_YET if it is unknown so far, which
  * means that every byte read lies before it. Needs input->codec. */
 uint64_t source_count_at(const struct source *source, uint64_t stored_offset);
+/* Appends how the file is packed, as far as it has been opened: "plain", "tar in gzip". */
+void source_describe(const struct source *source, struct buf *out);
 /* True if the bytes are not compressed, so that a position's block is its decoded offset. */
 bool source_is_plain(const struct source *source);
 /* How far into the stored file the source has read, for progress. */

@@ -102,7 +102,7 @@ static int check_names(const struct table *table, struct error *err)
     return error_hint(err, "Give one of them another name, as in -c NAME=XPATH.");
 }
 
-static int check_spec(const struct table_spec *spec, enum table_use use, struct error *err)
+static int check_spec(const struct table_spec *spec, struct error *err)
 {
     if (spec->regex && (spec->columns || spec->each)) {
         error_set(err, ERR_USAGE, "--regex cannot be combined with %s",
@@ -112,12 +112,35 @@ static int check_spec(const struct table_spec *spec, enum table_use use, struct 
     }
     if (spec->keep_empty && !spec->each)
         return error_set(err, ERR_USAGE, "--keep-empty needs --each");
-    if (use == TABLE_COLUMNS && !spec->columns && !spec->regex &&
-        (spec->shape.is_xml || spec->each)) {
-        error_set(err, ERR_USAGE, "no columns were given");
+    return 0;
+}
+
+static bool takes_all_fields(const struct table_spec *spec, enum table_use use)
+{
+    return use == TABLE_COLUMNS && !spec->columns && !spec->regex &&
+           (spec->shape.is_xml || spec->each);
+}
+
+static int add_fields(struct table *table, const struct table_spec *spec, struct error *err)
+{
+    /* Never evaluated: it makes the scanner index all that lies below a row's node. */
+    if (!xpath_compile(table->engine, SLICE(".//*"), table->each.xpath, err))
+        return -1;
+    if (spec->survey) {
+        table->survey = xmalloc(sizeof *table->survey);
+        survey_init(table->survey, strcmp(spec->survey, "values") == 0);
+        return 0;
+    }
+    if (!spec->fields) {
+        error_set(err, ERR_NO_COLUMNS, "no columns were given");
         return error_hint(err, "Name them with -c, as in -c @id,title, or pass -f xml for whole "
                                "records.");
     }
+    table->fields = fields_new(spec->fields, spec->nested, spec->trim);
+    size_t count;
+    const struct column *columns = fields_columns(table->fields, &count);
+    make_columns(table, count);
+    memcpy(table->columns, columns, count * sizeof *columns);
     return 0;
 }
 
@@ -133,7 +156,7 @@ static const char *columns_of(const struct table_spec *spec, enum table_use use)
 static int define(struct table *table, const struct table_spec *spec, enum table_use use,
                   struct error *err)
 {
-    if (check_spec(spec, use, err) < 0 || add_filters(table, spec->where, err) < 0 ||
+    if (check_spec(spec, err) < 0 || add_filters(table, spec->where, err) < 0 ||
         (spec->each && add_each(table, spec->each, err) < 0))
         return -1;
     if (spec->regex) {
@@ -141,6 +164,8 @@ static int define(struct table *table, const struct table_spec *spec, enum table
         if (!table->regex)
             return error_wrap(err, "--regex");
     }
+    if (spec->survey || takes_all_fields(spec, use))
+        return add_fields(table, spec, err);
     if (spec->regex && use != TABLE_RAW_RECORDS)
         add_groups(table);
     else if (add_columns(table, columns_of(spec, use), err) < 0)
@@ -177,6 +202,10 @@ void table_free(struct table *table)
     free(table->sources);
     free(table->columns);
     free(table->filters);
+    if (table->survey)
+        survey_free(table->survey);
+    free(table->survey);
+    fields_free(table->fields);
     regex_free(table->regex);
     xpath_engine_free(table->engine);
     arena_free(&table->texts);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/columns/cell.h"
+#include "common/columns/fields.h"
 #include "common/columns/table.h"
 
 struct table_filter {
@@ -25,6 +26,10 @@ struct table {
     struct regex *regex;
     size_t
         first_group; /* the columns are regex's groups from this one on, unless there are sources */
+
+    /* The two passes of a job with no columns; at most one is set. */
+    struct survey *survey;
+    struct fields *fields;
 
     size_t count;
     struct column *columns;

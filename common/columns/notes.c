@@ -32,6 +32,8 @@ void table_take_notes(struct table *table, struct tally *tally)
         free(note->advice);
         note->advice = NULL;
     }
+    if (table->survey)
+        survey_take_notes(table->survey, tally);
     take(tally, NOTE_ROWS, &table->rows);
     take(tally, NOTE_EACH_TRIES, &table->each_tries);
     take(tally, NOTE_EACH_HITS, &table->each_hits);

@@ -11,7 +11,9 @@ struct table_spec {
     const char *each, *regex;
     const char *bindings; /* of --ns */
     struct record_shape shape;
-    bool keep_empty, trim;
+    const char *fields; /* see fields.h; they stand in for columns */
+    const char *survey; /* "names" or "values", if the job is to find the fields */
+    bool keep_empty, trim, nested;
 };
 
 /* The spec borrows from conf. */

@@ -36,6 +36,17 @@ static void fill_from_groups(struct table *table)
     }
 }
 
+/* For a table with no -c. */
+static int fill_unnamed(struct table *table, struct xpath_run *run, struct xpath_node *node)
+{
+    if (table->survey)
+        return survey_add_row(table->survey, run, node);
+    if (table->fields)
+        return fields_fill(table->fields, run, node, table->row);
+    fill_from_groups(table);
+    return 0;
+}
+
 /* The record is at hand only now, so the first row is where a later warning gets its advice. */
 static void seek_advice(struct table *table, const struct xpath_run *run,
                         const struct xpath_node *context)
@@ -51,10 +62,8 @@ static void seek_advice(struct table *table, const struct xpath_run *run,
 static int put_row(struct table *table, struct xpath_run *run, const struct xpath_focus *focus,
                    struct row_sink *out)
 {
-    if (!table->sources) {
-        fill_from_groups(table);
-        return out->put(out, table->row, run->err);
-    }
+    if (!table->sources)
+        return fill_unnamed(table, run, focus->node) < 0 ? -1 : out->put(out, table->row, run->err);
     for (size_t i = 0; i < table->count; i++)
         if (cell_fill(run, &table->sources[i], &table->columns[i], focus, &table->row[i]) < 0)
             return error_wrap(run->err, "column \"%s\"", table->columns[i].name);
@@ -107,7 +116,7 @@ static int drop_row(struct row_sink *sink, const struct value *row, struct error
 
 int table_try(struct table *table, const struct record *record, struct error *err)
 {
-    if (!table->each.xpath)
+    if (!table->each.xpath || table->survey)
         return 0;
     struct table trial = *table;
     trial.rows = 1; /* so it seeks no advice */

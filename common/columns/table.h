@@ -16,7 +16,8 @@ enum table_use {
 
 struct table;
 
-/* A wrong column or filter is an ERR_USAGE. Keeps nothing of conf or spec. */
+/* A wrong column or filter is an ERR_USAGE; a table of all fields, before they are known, is an
+ * ERR_NO_COLUMNS. Keeps nothing of conf or spec. */
 struct table *table_new(const struct conf *conf, enum table_use use, struct error *err);
 struct table *table_from_spec(const struct table_spec *spec, enum table_use use, struct error *err);
 void table_free(struct table *table); /* accepts NULL */

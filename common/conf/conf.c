@@ -68,6 +68,30 @@ struct conf *conf_from_properties(Pb__Property *const *properties, size_t count)
     return conf;
 }
 
+static char *copy_or_null(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
+struct conf *conf_copy(const struct conf *conf)
+{
+    struct conf *copy = xcalloc(1, sizeof *copy);
+    for (size_t i = 0; i < conf->names.count; i++) {
+        const struct conf_entry *from = &conf->entries[i];
+        *conf_store(copy, conf->names.items[i].data, NULL, false, NULL) =
+            (struct conf_entry){copy_or_null(from->value), copy_or_null(from->pattern),
+                                copy_or_null(from->label), from->final};
+    }
+    return copy;
+}
+
+void conf_unset(struct conf *conf, const char *name)
+{
+    struct conf_entry *entry = conf_store(conf, name, NULL, false, NULL);
+    clear_entry(entry);
+    *entry = (struct conf_entry){0};
+}
+
 void conf_free(struct conf *conf)
 {
     if (!conf)

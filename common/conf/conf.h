@@ -15,6 +15,7 @@ struct conf;
 struct conf *conf_new(void);
 /* The defaults, overridden by the properties of a planned job. */
 struct conf *conf_from_properties(Pb__Property *const *properties, size_t count);
+struct conf *conf_copy(const struct conf *conf);
 void conf_free(struct conf *conf); /* accepts NULL */
 
 /* Reads those site files that dir holds, in order. */
@@ -27,6 +28,8 @@ MUST_CHECK int conf_define(struct conf *conf, const char *name, const char *valu
 void conf_set(struct conf *conf, const char *name, const char *value);
 /* Like conf_set, and errors about the value will name `option`, as the user typed it. */
 void conf_set_by_option(struct conf *conf, const char *name, const char *value, const char *option);
+/* Takes the value away, and so also the default. */
+void conf_unset(struct conf *conf, const char *name);
 
 /* The expanded value, valid until conf changes; NULL if the property has none. */
 const char *conf_get(const struct conf *conf, const char *name);

@@ -1,5 +1,6 @@
 #include "common/job/job.h"
 
+#include "common/columns/hive_columns.h"
 #include "common/job/bad_file.h"
 #include "common/job/destination.h"
 #include "common/job/stages.h"
@@ -12,6 +13,7 @@ static int read_flags(struct job *job, struct error *err)
         conf_get_bool(job->conf, "tagmill.strict", &job->strict, err) < 0 ||
         conf_get_bool(job->conf, "tagmill.output.overwrite", &job->overwrite, err) < 0)
         return -1;
+    job->surveys = conf_get(job->conf, "tagmill.fields.survey");
     job->table_use = job->counts                ? TABLE_COUNT
                      : job->format->raw_records ? TABLE_RAW_RECORDS
                                                 : TABLE_COLUMNS;
@@ -63,6 +65,7 @@ struct job *job_new(struct conf *conf, struct error *err)
 {
     struct job *job = xcalloc(1, sizeof *job);
     job->conf = conf;
+    hive_columns_adopt(conf);
     if (destination_choose(job, err) == 0 && read_flags(job, err) == 0 &&
         bad_file_choose(job, err) == 0 && stages_choose(job, err) == 0 &&
         input_options_ship_dtd(conf, err) == 0 && try_stages(job, err) == 0)

@@ -38,6 +38,7 @@ struct job {
     struct buf header, footer; /* of each output file */
     struct column *columns;    /* of the output; none if user code or --count writes it */
     size_t column_count;
+    bool surveys; /* it only finds the fields for another job, and has no output at all */
     enum job_code code;
     uint32_t reduces[MAX_REDUCE_STAGES]; /* the number of tasks in each stage behind the maps */
     size_t reduce_stages;

@@ -134,6 +134,8 @@ static int finish_standard_output(const struct job *job, const Pb__Plan *plan,
 int output_publish(const struct job *job, const Pb__Plan *plan,
                    const struct output_manifest *manifest, struct error *err)
 {
+    if (job->surveys)
+        return 0;
     if (job->output_kind == OUTPUT_STDOUT)
         return finish_standard_output(job, plan, manifest, err);
     struct publication p = {job,

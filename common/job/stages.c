@@ -90,7 +90,7 @@ static int read_limit(struct job *job, struct error *err)
 int stages_choose(struct job *job, struct error *err)
 {
     size_t i = 0;
-    while (codes[i].asked_by[0] && !asking_property(job->conf, codes[i].asked_by))
+    while (codes[i].asked_by[0] && (job->surveys || !asking_property(job->conf, codes[i].asked_by)))
         i++;
     job->code = codes[i].code;
     if (read_limit(job, err) < 0 || read_sort_options(job, err) < 0 ||

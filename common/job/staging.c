@@ -95,7 +95,7 @@ int output_prepare(const struct job *job, Pb__Plan *plan, struct error *err)
     if (bad_file_check(job, plan, err) < 0)
         return -1;
     if (job->output_kind == OUTPUT_STDOUT)
-        return job->skips_bad ? make_temporary_staging(plan, err) : 0;
+        return job->skips_bad && !job->surveys ? make_temporary_staging(plan, err) : 0;
     char *parent = path_parent(job->output_path);
     int rc = make_parent(job, plan, parent, err) < 0 || destination_check(job, plan, err) < 0
                  ? -1

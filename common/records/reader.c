@@ -46,6 +46,14 @@ static const struct record_kind *choose_kind(const struct conf *conf, struct err
     return chosen;
 }
 
+bool reader_is_chosen(const struct conf *conf)
+{
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+        if (kinds[i]->is_chosen(conf))
+            return true;
+    return false;
+}
+
 struct record_shape reader_shape(const struct conf *conf)
 {
     struct error unchosen; /* reader_new reports it */

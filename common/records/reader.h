@@ -17,6 +17,8 @@ struct record_shape {
     const char *columns; /* if not, those of a job that names none; may borrow from conf */
 };
 
+/* True if an option says what a record is. */
+bool reader_is_chosen(const struct conf *conf);
 struct record_shape reader_shape(const struct conf *conf);
 
 /* Checks the options that choose records; a wrong one is an ERR_USAGE. Borrows conf and needs. */

@@ -32,6 +32,7 @@ void cell_add(struct buf *out, const struct value *value)
         add_head(out, VALUE_BOOL, value->truth);
         break;
     case VALUE_LIST:
+    case VALUE_OBJECT:
         add_head(out, VALUE_LIST, value->list.count);
         for (size_t i = 0; i < value->list.count; i++)
             cell_add(out, &value->list.items[i]);
@@ -68,6 +69,7 @@ struct value cell_take(const char **at, struct arena *arena)
         value.truth = detail;
         break;
     case VALUE_LIST:
+    case VALUE_OBJECT:
         value.list.items = take_items(at, detail, arena);
         value.list.count = detail;
         break;

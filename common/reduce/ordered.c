@@ -67,6 +67,7 @@ void ordered_add(struct buf *out, const struct value *value)
         buf_add_char(out, value->truth ? TAG_TRUE : TAG_FALSE);
         break;
     case VALUE_LIST:
+    case VALUE_OBJECT:
         buf_add_char(out, TAG_LIST);
         for (size_t i = 0; i < value->list.count; i++)
             ordered_add(out, &value->list.items[i]);

@@ -22,6 +22,14 @@ static void write_value(const struct row_writer *writer, const struct value *val
             write_value(writer, &value->list.items[i], out);
         }
         buf_add_char(out, ']');
+    } else if (value->type == VALUE_OBJECT) {
+        buf_add_char(out, '{');
+        for (size_t i = 0; i < value->list.count; i++) {
+            if (i)
+                buf_add_char(out, i % 2 ? ':' : ',');
+            write_value(writer, &value->list.items[i], out);
+        }
+        buf_add_char(out, '}');
     } else {
         value_print(value, out);
     }
@@ -29,6 +37,11 @@ static void write_value(const struct row_writer *writer, const struct value *val
 
 static void write_row(struct row_writer *writer, const struct value *row, struct buf *out)
 {
+    if (UNLIKELY(writer->column_count == 1 && row->type == VALUE_OBJECT)) {
+        write_value(writer, row, out);
+        buf_add_char(out, '\n');
+        return;
+    }
     buf_add_char(out, '{');
     for (size_t i = 0; i < writer->column_count; i++) {
         buf_add(out, writer->leads[i]);

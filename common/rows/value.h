@@ -6,7 +6,15 @@
 #include "common/base/buf.h"
 #include "common/base/error.h"
 
-enum value_type { VALUE_NULL, VALUE_TEXT, VALUE_INT, VALUE_FLOAT, VALUE_BOOL, VALUE_LIST };
+enum value_type {
+    VALUE_NULL,
+    VALUE_TEXT,
+    VALUE_INT,
+    VALUE_FLOAT,
+    VALUE_BOOL,
+    VALUE_LIST,
+    VALUE_OBJECT, /* a list of keys and values in turn; only as a row's one column, for JSON */
+};
 
 /* Borrows its text and its items. */
 struct value {
@@ -17,7 +25,7 @@ struct value {
         double real; /* finite */
         bool truth;
         struct {
-            const struct value *items; /* none is a list */
+            const struct value *items; /* none is a list, unless this is an object */
             size_t count;
         } list;
     };

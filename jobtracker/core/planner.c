@@ -4,12 +4,10 @@
 
 #include "common/base/message.h"
 #include "common/codec/source.h"
-#include "common/conf/inputs.h"
-#include "common/fs/fs.h"
+#include "common/job/inputs.h"
 #include "common/job/plugin_job.h"
 #include "common/job/shipped.h"
 #include "common/records/context.h"
-#include "common/records/sequence/sequence.h"
 #include "jobtracker/core/line_cuts.h"
 #include "jobtracker/core/splits.h"
 
@@ -60,17 +58,6 @@ static int choose_split_size(const struct conf *conf, bool streams, Pb__Plan *pl
         max = MIN(max, share_of_input(plan, (uint64_t)maps));
     plan->split_size = MAX(min, MIN(max, usual_split_size(plan, streams)));
     return read_size(conf, "tagmill.split.size", 1, &plan->split_size, err);
-}
-
-static int list_inputs(const struct conf *conf, Pb__Plan *plan, struct error *err)
-{
-    char **patterns = conf_get_inputs(conf, err);
-    int rc = patterns ? 0 : -1;
-    for (size_t i = 0; rc == 0 && patterns[i]; i++)
-        rc = fs_list_inputs(patterns[i], plan, err);
-    free(patterns);
-    sequence_drop_indexes(conf, plan);
-    return rc;
 }
 
 /* A file whose head cannot be read stays whole, and its task reports the fault: that way the job
@@ -143,7 +130,7 @@ static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct
     plan->format_version = PLAN_FORMAT_VERSION;
     conf_export(conf, plan);
     plan_stages(job, plan);
-    if (list_inputs(conf, plan, err) < 0 || choose_split_size(conf, streams, plan, err) < 0 ||
+    if (job_list_inputs(conf, plan, err) < 0 || choose_split_size(conf, streams, plan, err) < 0 ||
         shipped_read(conf, plan, err) < 0 || plugin_job_ship(job, plan, err) < 0)
         return -1;
     if (cut_inputs(job, plan, err) < 0)
