@@ -529,6 +529,16 @@
     <description>The greatest split size that the planner chooses.</description>
   </property>
   <property>
+    <name>tagmill.inspect.full</name>
+    <value>false</value>
+    <description>Whether inspect reads all of the input (--full).</description>
+  </property>
+  <property>
+    <name>tagmill.inspect.json</name>
+    <value>false</value>
+    <description>Whether inspect prints JSON (--json).</description>
+  </property>
+  <property>
     <name>tagmill.quiet</name>
     <value>false</value>
     <description>Show neither progress nor the closing summary (-q).</description>

@@ -140,7 +140,21 @@ static bool can_split(struct source *source)
     return !stored->codec->has_blocks || stored->codec->has_blocks(stored->feed);
 }
 
+static void describe(const struct source *source, struct buf *out)
+{
+    for (size_t i = source->depth - 1; i > 0; i--)
+        if (source->layers[i].codec != &plain_codec)
+            buf_printf(out, "%s in ", source->layers[i].codec->name);
+    buf_add_text(out, source->layers[0].codec->name);
+}
+
 int source_probe(const Pb__Input *input, const char **codec, struct error *err)
+{
+    return source_identify(input, codec, NULL, err);
+}
+
+int source_identify(const Pb__Input *input, const char **codec, struct buf *format,
+                    struct error *err)
 {
     *codec = NULL;
     if (input->is_stream)
@@ -149,6 +163,8 @@ int source_probe(const Pb__Input *input, const char **codec, struct error *err)
     if (!source)
         return -1;
     int rc = unwrap(source, err);
+    if (format)
+        describe(source, format);
     if (rc == 0 && can_split(source))
         *codec = source->layers[0].codec->name;
     return close_after_look(source, rc, err);
@@ -305,14 +321,6 @@ uint64_t source_count_at(const struct source *source, uint64_t stored_offset)
         offset = block ? block->decoded : source->layers[1].feed->offset;
     }
     return offset - MIN(offset, source->origin);
-}
-
-void source_describe(const struct source *source, struct buf *out)
-{
-    for (size_t i = source->depth - 1; i > 0; i--)
-        if (source->layers[i].codec != &plain_codec)
-            buf_printf(out, "%s in ", source->layers[i].codec->name);
-    buf_add_text(out, source->layers[0].codec->name);
 }
 
 bool source_is_plain(const struct source *source)

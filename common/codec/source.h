@@ -16,6 +16,10 @@ struct source;
 /* Reads the head of a file. Sets *codec to its codec's name ("plain" for none) if decoding can
  * begin in the middle of it, else to NULL. A stream is left unread. */
 MUST_CHECK int source_probe(const Pb__Input *input, const char **codec, struct error *err);
+/* Likewise, and appends to format, unless that is NULL, how it is packed: "plain", "tar in gzip".
+ */
+MUST_CHECK int source_identify(const Pb__Input *input, const char **codec, struct buf *format,
+                               struct error *err);
 
 /* Returns 0 if no block starts in the stored bytes [start, end), 1 if one may, or -1. A file's
  * first bytes always may. Decodes nothing, and reads little more than that range. Needs
@@ -50,8 +54,6 @@ struct position source_position(const struct source *source, uint64_t count);
  * lies behind the block where the source was opened. SOURCE_NOT_YET if it is unknown so far, which
  * means that every byte read lies before it. Needs input->codec. */
 uint64_t source_count_at(const struct source *source, uint64_t stored_offset);
-/* Appends how the file is packed, as far as it has been opened: "plain", "tar in gzip". */
-void source_describe(const struct source *source, struct buf *out);
 /* True if the bytes are not compressed, so that a position's block is its decoded offset. */
 bool source_is_plain(const struct source *source);
 /* How far into the stored file the source has read, for progress. */

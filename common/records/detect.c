@@ -101,11 +101,13 @@ static void name_descendants(const struct outline *outline, uint32_t path, struc
 }
 
 /* A probe does not know how deep it lies. Its outermost elements are taken for siblings of the
- * likeliest record, unless their names are known from inside or around that. */
-static void add_siblings(struct outline *outline, uint32_t record, const struct outline *probe,
-                         double scale)
+ * likeliest record, unless their names are known from inside or around that. Returns their bytes.
+ */
+static double add_siblings(struct outline *outline, uint32_t record, const struct outline *probe,
+                           double scale)
 {
     struct names inner = {0};
+    double bytes = 0;
     name_descendants(outline, record, &inner);
     for (uint32_t top = probe->paths.nodes[PATH_ROOT].first_child; top;
          top = probe->paths.nodes[top].next_sibling) {
@@ -117,8 +119,10 @@ static void add_siblings(struct outline *outline, uint32_t record, const struct 
         outline->of[path].repeats |= probe->of[top].repeats;
         outline->of[path].count += probe->of[top].count * scale;
         outline->of[path].bytes += probe->of[top].bytes * scale;
+        bytes += probe->of[top].bytes * scale;
     }
     names_free(&inner);
+    return bytes;
 }
 
 static void read_probe(struct detector *d, const Pb__Input *input, uint64_t offset, uint32_t record,
@@ -138,10 +142,8 @@ static void read_probe(struct detector *d, const Pb__Input *input, uint64_t offs
         outline_free(&probe); /* all of it lay inside something */
         outline_init(&probe);
     }
-    if (source_close(source, &ignored) == 0) {
-        add_siblings(&d->outline, record, &probe, scale);
-        d->out->bytes += (double)text_of(&d->window).len * scale;
-    }
+    if (source_close(source, &ignored) == 0)
+        d->out->bytes += add_siblings(&d->outline, record, &probe, scale);
     outline_free(&probe);
 }
 

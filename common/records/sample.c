@@ -8,8 +8,8 @@ enum {
     BUDGET = 5 << 20,
     FEWEST_FILES = 3,
     MOST_FILES = 256,
-    BZIP2_COST = 3,
-    PACKED_PROBES = 3,
+    BZIP2_COST = 8, /* so that the budget lies within one block */
+    BZIP2_PROBES = 2,
     LARGEST_BLOCK = 1 << 20, /* a probe looks no further for one */
 };
 
@@ -26,14 +26,13 @@ struct sample sample_of(const Pb__Plan *plan)
 
 static int read_format(struct sampled_file *file, struct error *err)
 {
-    struct source *source = source_open(&file->input, err);
-    if (!source)
-        return -1;
     struct buf format = {0};
-    source_describe(source, &format);
+    const char *codec;
+    int rc = source_identify(&file->input, &codec, &format, err);
+    file->input.codec = (char *)codec;
     snprintf(file->format, sizeof file->format, "%s", buf_text(&format));
     buf_free(&format);
-    return source_close(source, err);
+    return rc;
 }
 
 int sample_next_file(struct sample *sample, struct sampled_file *file, struct error *err)
@@ -43,12 +42,11 @@ int sample_next_file(struct sample *sample, struct sampled_file *file, struct er
     size_t last = sample->plan->n_inputs - 1;
     size_t number = sample->next_file++ * last / MAX(sample->file_count - 1, 1);
     *file = (struct sampled_file){.input = *sample->plan->inputs[number]};
-    const char *codec;
-    if (read_format(file, err) < 0 || source_probe(&file->input, &codec, err) < 0)
+    if (read_format(file, err) < 0)
         return error_wrap(err, "could not read \"%s\"", file->input.name);
-    file->input.codec = (char *)codec;
     file->cost = strstr(file->format, "bzip2") ? BZIP2_COST : 1;
-    file->head_size = BUDGET / MIN(sample->file_count, FEWEST_FILES) / file->cost;
+    file->head_size =
+        BUDGET / (file->cost > 1 ? file->cost : MIN(sample->file_count, FEWEST_FILES));
     return 1;
 }
 
@@ -70,8 +68,9 @@ size_t sample_probes(const struct sample *sample, const struct sampled_file *fil
     if (!input->codec || head_end >= input->size)
         return 0;
     uint64_t rest = input->size - head_end;
-    size_t most = file->cost > 1 ? PACKED_PROBES : SAMPLE_MAX_PROBES;
-    size_t wanted = MIN(most / MIN(sample->file_count, FEWEST_FILES), rest / SAMPLE_PROBE_SIZE);
+    size_t most =
+        file->cost > 1 ? BZIP2_PROBES : SAMPLE_MAX_PROBES / MIN(sample->file_count, FEWEST_FILES);
+    size_t wanted = MIN(most, rest / SAMPLE_PROBE_SIZE);
     size_t count = 0;
     for (size_t i = 0; i < wanted; i++) {
         bool is_last = i > 0 && i + 1 == wanted;

@@ -31,6 +31,7 @@ static void spell(const struct value *value, struct buf *out)
         buf_add_text(out, value->truth ? "true" : "false");
         break;
     case VALUE_LIST:
+    case VALUE_OBJECT:
         buf_add_char(out, '[');
         for (size_t i = 0; i < value->list.count; i++) {
             buf_add_text(out, i ? " " : "");

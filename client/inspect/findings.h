@@ -1,0 +1,41 @@
+/* findings.h - what "tagmill inspect" has read, for the files that turn it into a report. */
+#pragma once
+
+#include "client/command.h"
+#include "common/base/warnings.h"
+#include "common/columns/survey.h"
+#include "common/job/job.h"
+#include "common/records/detect.h"
+#include "proto/inspection.pb-c.h"
+
+struct findings {
+    const struct invocation *call;
+    Pb__Plan inputs;
+    bool size_is_unknown;
+    struct detection detection;
+    char *tags; /* of -t; NULL for other records */
+    bool tags_are_detected;
+    uint64_t records_of_tags; /* 0 unless they have all been counted */
+    bool has_all_fields;      /* a job with no columns would give them */
+    bool is_whole;            /* the survey is of all records */
+    struct survey survey;
+    struct warnings warnings;
+};
+
+/* Adds to tally the survey of a sample. With an ERR_NO_COLUMNS, that is as far as it got. */
+MUST_CHECK int inspect_sample(const struct job *survey, const Pb__Plan *inputs, struct tally *tally,
+                              struct error *err);
+
+/* Appends "tagmill run" and its words, quoted for a shell: with no columns, or with the commonest.
+ */
+void inspect_propose(const struct findings *findings, bool with_columns, struct buf *out);
+
+/* The report borrows from findings, and lives in arena. */
+Pb__Inspection inspect_report(const struct findings *findings, struct arena *arena);
+/* Appends the report as people read it. */
+void inspect_print(const Pb__Inspection *report, struct buf *out);
+
+static inline int64_t rows_having(const struct survey *survey, uint32_t path)
+{
+    return survey->of[path].sums[SUM_COUNT] - survey->of[path].sums[SUM_AGAIN_IN_ROW];
+}

@@ -1,0 +1,155 @@
+/* tagmill inspect: what is in the input, and the command that would extract it. */
+#include <unistd.h>
+
+#include "client/infer.h"
+#include "client/inspect/findings.h"
+#include "client/run.h"
+#include "common/base/files.h"
+#include "common/base/message.h"
+#include "common/job/counters.h"
+#include "common/job/inputs.h"
+#include "common/records/reader.h"
+#include "web/json.h"
+
+enum { STREAM_SAMPLE_SIZE = 16 << 20 };
+
+static int list_inputs(struct findings *found, struct conf *conf, bool full, struct error *err)
+{
+    Pb__Plan *inputs = &found->inputs;
+    if (job_list_inputs(conf, inputs, err) < 0)
+        return -1;
+    bool *is_stream = xcalloc(inputs->n_inputs, sizeof *is_stream);
+    for (size_t i = 0; i < inputs->n_inputs; i++)
+        is_stream[i] = inputs->inputs[i]->is_stream;
+    int rc = job_copy_streams(conf, inputs, full ? UINT64_MAX : STREAM_SAMPLE_SIZE, err);
+    for (size_t i = 0; !full && i < inputs->n_inputs; i++)
+        found->size_is_unknown |= is_stream[i] && inputs->inputs[i]->size == STREAM_SAMPLE_SIZE;
+    free(is_stream);
+    return rc;
+}
+
+static int choose_record(struct findings *found, struct conf *conf, struct error *err)
+{
+    if (detect(conf, &found->inputs, &found->detection, err) < 0)
+        return -1;
+    if (reader_is_chosen(conf)) {
+        const char *given = conf_get(conf, "elementName");
+        found->tags = given ? xstrdup(given) : NULL;
+        return 0;
+    }
+    if (!found->detection.candidates.count)
+        return detection_check(&found->detection, err);
+    found->tags_are_detected = true;
+    found->tags = detection_tags(&found->detection);
+    conf_set(conf, "elementName", found->tags);
+    conf_set(conf, "tagmill.input.detected", "true");
+    return 0;
+}
+
+static int survey_whole(struct findings *found, struct job *job, struct tally *tally,
+                        struct error *err)
+{
+    if (run_survey(job, tally, err) < 0)
+        return -1;
+    found->is_whole = true;
+    found->records_of_tags =
+        found->tags ? (uint64_t)tally_get(tally, COUNTER_MAP_INPUT_RECORDS) : 0;
+    return job_conclude(job, tally, &found->warnings, err);
+}
+
+/* Input with too many fields for a job is worth a look all the more. */
+static int survey_fields(struct findings *found, struct job *job, bool full, struct error *err)
+{
+    struct tally tally = {0};
+    bool reads_all = full || found->detection.is_whole;
+    int rc = reads_all ? survey_whole(found, job, &tally, err) : 0;
+    if (!reads_all || (rc < 0 && err->kind == ERR_NO_COLUMNS))
+        rc = inspect_sample(job, &found->inputs, &tally, err);
+    if (rc == 0 || err->kind == ERR_NO_COLUMNS) {
+        survey_free(&found->survey);
+        rc = survey_from_tally(&found->survey, &tally, err);
+        found->has_all_fields = rc == 0 && reader_shape(job->conf).is_xml;
+        if (rc < 0)
+            warnings_add(&found->warnings, xasprintf("%s; these are the first", err->text));
+        rc = 0;
+    }
+    tally_free(&tally);
+    return rc;
+}
+
+static int find(struct findings *found, struct conf *conf, struct error *err)
+{
+    bool full;
+    if (conf_get_bool(conf, "tagmill.inspect.full", &full, err) < 0 ||
+        list_inputs(found, conf, full, err) < 0 || choose_record(found, conf, err) < 0)
+        return -1;
+    if (found->detection.is_sequence_file)
+        return 0;
+    struct job *job = job_new(infer_survey_conf(conf, true), err);
+    int rc = job ? survey_fields(found, job, full, err) : -1;
+    job_free(job);
+    return rc;
+}
+
+static int print(const struct findings *found, bool as_json, struct error *err)
+{
+    struct arena arena = {0};
+    struct buf text = {0};
+    Pb__Inspection report = inspect_report(found, &arena);
+    for (size_t i = 0; i < found->warnings.count; i++)
+        warning_report(found->warnings.items[i]);
+    if (as_json)
+        json_add_message(&text, &report);
+    else
+        inspect_print(&report, &text);
+    buf_add_char(&text, '\n');
+    int rc = files_write_all(STDOUT_FILENO, buf_slice(&text), "standard output", err);
+    buf_free(&text);
+    arena_free(&arena);
+    return rc;
+}
+
+static void findings_free(struct findings *found)
+{
+    for (size_t i = 0; i < found->inputs.n_inputs; i++)
+        message_free(found->inputs.inputs[i]);
+    free(found->inputs.inputs);
+    candidates_free(&found->detection.candidates);
+    free(found->tags);
+    survey_free(&found->survey);
+    warnings_free(&found->warnings);
+}
+
+static int inspect_main(const struct invocation *call, struct error *err)
+{
+    struct conf *conf = invocation_conf(call, NULL, err);
+    struct findings found = {.call = call, .inputs = PB__PLAN__INIT};
+    survey_init(&found.survey, false);
+    bool as_json;
+    bool failed = !conf || conf_get_bool(conf, "tagmill.inspect.json", &as_json, err) < 0 ||
+                  find(&found, conf, err) < 0 || print(&found, as_json, err) < 0;
+    findings_free(&found);
+    conf_free(conf);
+    return failed ? -1 : 0;
+}
+
+static const struct command_option options[] = {
+    {.name = "--full", .property = "tagmill.inspect.full", .help = "read all of the input"},
+    {.name = "--json", .property = "tagmill.inspect.json", .help = "print the report as JSON"},
+    {0},
+};
+
+const struct command command_inspect = {
+    .name = "inspect",
+    .summary = "show what is in a file, and the command that would extract it",
+    .usage = "[OPTIONS] INPUT...",
+    .details =
+        "Large input is sampled. The options of a job say which records to look at, and are\n"
+        "passed on to the command that is proposed.\n"
+        "\n"
+        "  tagmill inspect dump.xml.bz2\n"
+        "  tagmill inspect map.osm -t way --each tag --full\n",
+    .syntax = SYNTAX_JOB,
+    .options = options,
+    .run = inspect_main,
+};

@@ -1,0 +1,137 @@
+/* Lays the report out for a terminal. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "client/inspect/findings.h"
+#include "common/base/units.h"
+#include "common/xml/decoder.h"
+#include "common/xpath/utf8.h"
+
+enum { LONGEST_EXAMPLE = 48, WIDEST_NAME = 44, LONGEST_TEXT = 200, MOST_LINES = 1000, INDENT = 2 };
+
+/* The input's text must neither break the line nor steer the terminal. */
+static void add_harmless(struct buf *out, struct slice text, size_t most)
+{
+    size_t at = 0;
+    for (size_t len; at < text.len && most; at += MAX(len, 1), most--) {
+        const unsigned char *c = (const unsigned char *)text.data + at;
+        len = xml_character_length((struct slice){text.data + at, text.len - at});
+        if (is_blank((char)*c))
+            buf_add_char(out, ' ');
+        else if (!len || *c < ' ' || *c == 0x7f || (*c == 0xc2 && c[1] < 0xa0))
+            buf_add_char(out, '?');
+        else
+            buf_add(out, (struct slice){text.data + at, len});
+    }
+    buf_add_text(out, at < text.len ? "..." : "");
+}
+
+static void add_padded(struct buf *out, size_t indent, const char *name, size_t width)
+{
+    buf_printf(out, "%*s", (int)indent, "");
+    add_harmless(out, slice_of(name), LONGEST_TEXT);
+    buf_printf(out, "%*s", (int)(width - MIN(width, indent + utf8_count(slice_of(name)))), "");
+}
+
+/* Never says 100% or 0% of what is not. */
+static void add_percent(struct buf *out, double share)
+{
+    if (share < 0.01)
+        buf_add_text(out, "     <1%");
+    else
+        buf_printf(out, "%7d%%", (int)(share * 100 + 1e-9));
+}
+
+static void print_input(const Pb__Inspection *report, struct buf *out)
+{
+    if (report->n_inputs == 1) {
+        add_harmless(out, slice_of(report->inputs[0]), LONGEST_TEXT);
+        buf_add_text(out, ": ");
+    }
+    if (report->files != 1)
+        buf_printf(out, "%" PRIu64 " files, ", report->files);
+    buf_printf(out, "%s%s, %s, %s", report->has_bytes ? "" : "at least ",
+               units_bytes(report->bytes).text, report->kind, report->codec);
+    if (report->encoding)
+        buf_printf(out, ", %s", report->encoding);
+    buf_add_char(out, '\n');
+    if (report->has_records)
+        buf_printf(out,
+                   report->sampled ? "Sampled %" PRIu64 " record%s; --full reads everything.\n"
+                                   : "Read everything: %" PRIu64 " record%s.\n",
+                   report->records, report->records == 1 ? "" : "s");
+}
+
+static void print_candidates(const Pb__Inspection *report, struct buf *out)
+{
+    size_t width = strlen("Record element");
+    for (size_t i = 0; i < report->n_candidates; i++)
+        width = MAX(width, MIN(INDENT + strlen(report->candidates[i]->tag), WIDEST_NAME));
+    buf_printf(out, "\n%-*s %16s   Bytes\n", (int)width, "Record element", "Count");
+    for (size_t i = 0; i < report->n_candidates; i++) {
+        const Pb__RecordCandidate *candidate = report->candidates[i];
+        const char *guess = !report->has_bytes ? "at least " : candidate->estimated ? "about " : "";
+        char count[48];
+        snprintf(count, sizeof count, "%s%" PRIu64, guess, candidate->count);
+        add_padded(out, INDENT, candidate->tag, width);
+        buf_printf(out, " %16s", count);
+        add_percent(out, candidate->share);
+        buf_add_text(out, candidate->chosen ? "  chosen\n" : "\n");
+    }
+}
+
+static const char *step_of(const Pb__InspectedField *field)
+{
+    const char *slash = strrchr(field->path, '/');
+    return slash ? slash + 1 : field->path;
+}
+
+static size_t indent_of(const Pb__InspectedField *field)
+{
+    return INDENT * ((size_t)field->depth + 1);
+}
+
+static void print_field(const Pb__InspectedField *field, uint64_t records, size_t width,
+                        struct buf *out)
+{
+    add_padded(out, indent_of(field), step_of(field), width);
+    add_percent(out, (double)field->records / (double)records);
+    buf_printf(out, "  %-7s  %-5s  ", field->repeats ? "repeats" : "",
+               field->mixed  ? "mixed"
+               : field->type ? field->type
+                             : "");
+    add_harmless(out, slice_of(field->example ? field->example : ""), LONGEST_EXAMPLE);
+    while (out->data[out->len - 1] == ' ')
+        out->len--;
+    buf_add_char(out, '\n');
+}
+
+static void print_fields(const Pb__Inspection *report, struct buf *out)
+{
+    size_t count = MIN(report->n_fields, MOST_LINES), width = strlen("Field");
+    for (size_t i = 0; i < count; i++) {
+        size_t len =
+            indent_of(report->fields[i]) + utf8_count(slice_of(step_of(report->fields[i])));
+        width = MAX(width, MIN(len, WIDEST_NAME));
+    }
+    buf_printf(out, "\n%-*s Records  Repeats  Type   Example\n", (int)width, "Field");
+    for (size_t i = 0; i < count; i++)
+        print_field(report->fields[i], report->records, width, out);
+    if (count < report->n_fields)
+        buf_printf(out, "  and %zu more, which --json lists\n", report->n_fields - count);
+}
+
+void inspect_print(const Pb__Inspection *report, struct buf *out)
+{
+    print_input(report, out);
+    if (report->n_candidates)
+        print_candidates(report, out);
+    if (report->n_fields)
+        print_fields(report, out);
+    const char *all = report->command_for_all_fields;
+    if (all && strcmp(all, report->command) != 0)
+        buf_add_text(out, "\n# The commonest fields. Without -c, it gives every field.\n");
+    else
+        buf_add_char(out, '\n');
+    buf_add_text(out, report->command);
+}

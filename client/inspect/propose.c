@@ -1,0 +1,220 @@
+/* Words the command that would extract what was found. */
+#include "client/inspect/findings.h"
+#include "common/xml/filter.h"
+
+enum { MOST_COLUMNS = 16 };
+
+#define PLAIN_IN_A_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%="
+
+static bool is_control(char c)
+{
+    return (unsigned char)c < ' ' || c == '\x7f';
+}
+
+/* A control character would break the line or steer the terminal, so it is written as $'\n' is. */
+static void add_word(struct buf *out, const char *word)
+{
+    buf_add_char(out, ' ');
+    if (*word && *word != '=' && !word[strspn(word, PLAIN_IN_A_SHELL)]) {
+        buf_add_text(out, word);
+        return;
+    }
+    buf_add_char(out, '\'');
+    for (; *word; word++) {
+        if (*word == '\'')
+            buf_add_text(out, "'\\''");
+        else if (is_control(*word))
+            buf_printf(out, "'$'\\%03o''", (unsigned)*word);
+        else
+            buf_add_char(out, *word);
+    }
+    buf_add_char(out, '\'');
+}
+
+static void add_inputs(const struct invocation *call, struct buf *out)
+{
+    for (size_t i = 0; i < call->word_count; i++) {
+        const char *word = call->words[i];
+        char *name = xasprintf("%s%s", word[0] == '-' && word[1] ? "./" : "", word);
+        add_word(out, name);
+        free(name);
+    }
+}
+
+static bool is_passed_on(const struct command_option *option)
+{
+    static const char *const own[] = {"--full", "--json", "--columns", "--regex"};
+    for (size_t i = 0; i < ARRAY_LEN(own); i++)
+        if (strcmp(option->name, own[i]) == 0)
+            return false;
+    return true;
+}
+
+static void add_settings(const struct invocation *call, struct buf *out)
+{
+    for (size_t i = 0; i < call->setting_count; i++) {
+        const struct command_option *option = call->settings[i].option;
+        if (!is_passed_on(option))
+            continue;
+        add_word(out, option->alias ? option->alias : option->name);
+        if (option->argument)
+            add_word(out, call->settings[i].value);
+    }
+}
+
+/* The attributes and elements that become columns, in order of first appearance. */
+struct choice {
+    const struct survey *survey;
+    uint32_t paths[MOST_COLUMNS];
+    size_t count;
+};
+
+/* Single values come before lists, then the common before the rare, then the shallow. */
+static bool is_better(const struct survey *survey, uint32_t a, uint32_t b)
+{
+    int64_t score_a = rows_having(survey, a) * (survey->of[a].sums[SUM_AGAIN_IN_ROW] ? 2 : 3);
+    int64_t score_b = rows_having(survey, b) * (survey->of[b].sums[SUM_AGAIN_IN_ROW] ? 2 : 3);
+    if (score_a != score_b)
+        return score_a > score_b;
+    return survey->paths.nodes[a].depth < survey->paths.nodes[b].depth;
+}
+
+static void consider(struct choice *choice, uint32_t path)
+{
+    if (choice->count == MOST_COLUMNS) {
+        size_t worst = 0;
+        for (size_t i = 1; i < choice->count; i++)
+            if (!is_better(choice->survey, choice->paths[i], choice->paths[worst]))
+                worst = i;
+        if (!is_better(choice->survey, path, choice->paths[worst]))
+            return;
+        memmove(&choice->paths[worst], &choice->paths[worst + 1],
+                (--choice->count - worst) * sizeof *choice->paths);
+    }
+    choice->paths[choice->count++] = path;
+}
+
+static struct choice choose(const struct survey *survey)
+{
+    struct choice choice = {.survey = survey};
+    for (uint32_t path = 1; path < survey->paths.count; path++) {
+        const struct path_node *node = &survey->paths.nodes[path];
+        if (node->kind != PATH_ELEMENT && survey->of[path].example &&
+            !survey_is_markup(survey, path))
+            consider(&choice, node->kind == PATH_TEXT ? node->parent : path);
+    }
+    return choice;
+}
+
+/* A name with no prefix would select a sibling that has one too; and XPath has no other colons. */
+static bool needs_exact_name(const struct path_tree *tree, uint32_t path)
+{
+    const struct path_node *node = &tree->nodes[path];
+    const char *name = node->name.data, *colon = strchr(name, ':');
+    if (colon)
+        return colon == name || strchr(colon + 1, ':') || strchr("-.0123456789", colon[1]);
+    for (uint32_t other = tree->nodes[node->parent].first_child; other;
+         other = tree->nodes[other].next_sibling)
+        if (other != path && tree->nodes[other].kind == node->kind &&
+            xml_has_local_name(tree->nodes[other].name, node->name))
+            return true;
+    return false;
+}
+
+static void add_xpath(const struct path_tree *tree, uint32_t path, struct buf *out)
+{
+    const struct path_node *node = &tree->nodes[path];
+    if (node->parent != PATH_ROOT) {
+        add_xpath(tree, node->parent, out);
+        buf_add_char(out, '/');
+    }
+    if (path == PATH_ROOT)
+        buf_add_char(out, '.');
+    else if (needs_exact_name(tree, path))
+        buf_printf(out, "%s*[name()=\"%s\"]", node->kind == PATH_ATTRIBUTE ? "@" : "",
+                   node->name.data);
+    else
+        buf_add(out, node->step);
+}
+
+/* The last `steps` names of a path, joined by "_". */
+static void add_name(const struct path_tree *tree, uint32_t path, size_t steps, struct buf *out)
+{
+    const struct path_node *node = &tree->nodes[path];
+    if (steps > 1 && node->parent != PATH_ROOT) {
+        add_name(tree, node->parent, steps - 1, out);
+        buf_add_char(out, '_');
+    }
+    for (const char *p = path == PATH_ROOT ? "text" : node->name.data; *p; p++)
+        buf_add_char(out, (char)(*p == ':' ? '_' : *p));
+}
+
+static bool is_ambiguous(const struct choice *choice, uint32_t path, size_t steps)
+{
+    struct buf own = {0}, other = {0};
+    bool found = false;
+    add_name(&choice->survey->paths, path, steps, &own);
+    for (size_t i = 0; i < choice->count && !found; i++) {
+        other.len = 0;
+        add_name(&choice->survey->paths, choice->paths[i], steps, &other);
+        found = choice->paths[i] != path && slice_equal(buf_slice(&own), buf_slice(&other));
+    }
+    buf_free(&own);
+    buf_free(&other);
+    return found;
+}
+
+/* Named by as few steps as tell it from the others. */
+static void add_column(const struct choice *choice, uint32_t path, struct names *taken,
+                       struct buf *out)
+{
+    const struct path_tree *tree = &choice->survey->paths;
+    size_t steps = 1;
+    while (steps < tree->nodes[path].depth && is_ambiguous(choice, path, steps))
+        steps++;
+    struct buf name = {0}, xpath = {0};
+    add_name(tree, path, steps, &name);
+    while (names_find(taken, buf_slice(&name)) != NAMES_ABSENT)
+        buf_add_char(&name, '_');
+    names_add(taken, buf_slice(&name));
+    add_xpath(tree, path, &xpath);
+    bool is_list = choice->survey->of[path].sums[SUM_AGAIN_IN_ROW];
+    buf_add_text(out, out->len ? "," : "");
+    if (is_list || !slice_equal(buf_slice(&name), buf_slice(&xpath)))
+        buf_printf(out, "%s%s=", buf_text(&name), is_list ? "[]" : "");
+    buf_add(out, buf_slice(&xpath));
+    buf_free(&name);
+    buf_free(&xpath);
+}
+
+static void add_columns(const struct findings *found, struct buf *out)
+{
+    struct choice choice = choose(&found->survey);
+    struct names taken = {0};
+    struct buf list = {0};
+    if (found->tags && strchr(found->tags, ',')) {
+        buf_add_text(&list, "element=$key");
+        names_add(&taken, SLICE("element"));
+    }
+    for (size_t i = 0; i < choice.count; i++)
+        add_column(&choice, choice.paths[i], &taken, &list);
+    if (list.len) {
+        add_word(out, "-c");
+        add_word(out, buf_text(&list));
+    }
+    buf_free(&list);
+    names_free(&taken);
+}
+
+void inspect_propose(const struct findings *found, bool with_columns, struct buf *out)
+{
+    buf_add_text(out, "tagmill run");
+    add_inputs(found->call, out);
+    if (found->tags_are_detected) {
+        add_word(out, "-t");
+        add_word(out, found->tags);
+    }
+    add_settings(found->call, out);
+    if (with_columns)
+        add_columns(found, out);
+}

@@ -1,0 +1,127 @@
+/* Gathers the findings into the report that both people and programs are shown. */
+#include <math.h>
+
+#include "client/inspect/findings.h"
+
+enum { MOST_CANDIDATES = 16 };
+
+static char *keep(struct arena *arena, struct buf *text)
+{
+    char *copy = (char *)arena_copy(arena, buf_slice(text)).data;
+    buf_free(text);
+    return copy;
+}
+
+static bool is_in_list(const char *list, const char *tag)
+{
+    for (const char *end; *list; list = end + (*end == ',')) {
+        end = strchrnul(list, ',');
+        if (slice_is(slice_between(list, end), tag))
+            return true;
+    }
+    return false;
+}
+
+static void add_candidates(const struct findings *found, struct arena *arena,
+                           Pb__Inspection *report)
+{
+    const struct detection *detection = &found->detection;
+    report->n_candidates = MIN(detection->candidates.count, MOST_CANDIDATES);
+    report->candidates = arena_alloc(arena, report->n_candidates * sizeof *report->candidates);
+    for (size_t i = 0; i < report->n_candidates; i++) {
+        const struct candidate *from = &detection->candidates.items[i];
+        Pb__RecordCandidate *to = report->candidates[i] = arena_alloc(arena, sizeof *to);
+        pb__record_candidate__init(to);
+        bool is_counted = found->records_of_tags && strcmp(found->tags, from->tag) == 0;
+        to->tag = from->tag;
+        to->count = is_counted ? found->records_of_tags : (uint64_t)llround(from->count);
+        to->estimated = !is_counted && !detection->is_whole;
+        to->share = round(MIN(from->bytes / detection->bytes, 1) * 1e4) / 1e4;
+        to->chosen = found->tags && is_in_list(found->tags, from->tag);
+    }
+}
+
+static char *type_of(const struct surveyed *value)
+{
+    static char *const types[SURVEY_SUMS] = {[SUM_NOT_INT] = "int",
+                                             [SUM_NOT_FLOAT] = "float",
+                                             [SUM_NOT_BOOL] = "bool",
+                                             [SUM_NOT_DATE] = "date"};
+    for (size_t sum = SUM_NOT_INT; value->example && sum < SURVEY_SUMS; sum++)
+        if (!value->sums[sum])
+            return types[sum];
+    return "text";
+}
+
+/* An element's text is shown as the element's own value; only the record's has a line to itself. */
+static Pb__InspectedField *field_of(const struct survey *survey, uint32_t path, struct arena *arena)
+{
+    const struct path_node *node = &survey->paths.nodes[path];
+    const int64_t *sums = survey->of[path].sums;
+    Pb__InspectedField *field = arena_alloc(arena, sizeof *field);
+    pb__inspected_field__init(field);
+    struct buf text = {0};
+    if (node->kind == PATH_TEXT)
+        buf_add_char(&text, '.');
+    else
+        path_tree_write(&survey->paths, path, &text);
+    field->path = keep(arena, &text);
+    field->depth = node->depth - 1;
+    field->count = (uint64_t)sums[SUM_COUNT];
+    field->records = (uint64_t)rows_having(survey, path);
+    field->repeats = sums[SUM_AGAIN_IN_PARENT] > 0;
+    field->list = sums[SUM_AGAIN_IN_ROW] > 0;
+    uint32_t value = node->kind == PATH_ELEMENT ? survey_text_of(survey, path) : path;
+    if (value) {
+        field->type = type_of(&survey->of[value]);
+        field->has_mixed = field->mixed = survey->of[value].sums[SUM_MIXED] > 0;
+        field->example = (char *)survey->of[value].example;
+    }
+    return field;
+}
+
+static void add_fields(const struct survey *survey, uint32_t parent, struct arena *arena,
+                       Pb__Inspection *report)
+{
+    const struct path_node *nodes = survey->paths.nodes;
+    for (uint32_t path = nodes[parent].first_child; path; path = nodes[path].next_sibling) {
+        if ((nodes[path].kind == PATH_TEXT && parent != PATH_ROOT) ||
+            !survey->of[path].sums[SUM_COUNT] || survey_is_markup(survey, path))
+            continue;
+        report->fields[report->n_fields++] = field_of(survey, path, arena);
+        add_fields(survey, path, arena, report);
+    }
+}
+
+static char *command_of(const struct findings *found, bool with_columns, struct arena *arena)
+{
+    struct buf text = {0};
+    inspect_propose(found, with_columns, &text);
+    return keep(arena, &text);
+}
+
+Pb__Inspection inspect_report(const struct findings *found, struct arena *arena)
+{
+    const struct detection *detection = &found->detection;
+    Pb__Inspection report = PB__INSPECTION__INIT;
+    report.inputs = found->call->words;
+    report.n_inputs = found->call->word_count;
+    report.files = found->inputs.n_inputs;
+    report.has_bytes = !found->size_is_unknown;
+    report.bytes = detection->stored;
+    report.codec = (char *)detection->format;
+    report.encoding = detection->is_sequence_file ? NULL : (char *)detection->encoding;
+    report.kind = detection->is_sequence_file ? "SequenceFile" : "XML";
+    report.sampled = !found->is_whole;
+    report.record = found->tags;
+    report.has_records = !detection->is_sequence_file;
+    report.records = (uint64_t)found->survey.of[PATH_ROOT].sums[SUM_COUNT];
+    add_candidates(found, arena, &report);
+    report.fields = arena_alloc(arena, found->survey.paths.count * sizeof *report.fields);
+    add_fields(&found->survey, PATH_ROOT, arena, &report);
+    report.warnings = found->warnings.items;
+    report.n_warnings = found->warnings.count;
+    report.command_for_all_fields = found->has_all_fields ? command_of(found, false, arena) : NULL;
+    report.command = command_of(found, true, arena);
+    return report;
+}
