@@ -109,11 +109,22 @@ void progress_clear(struct progress *progress)
     progress->drawn = false;
 }
 
+static void print_users_counters(const struct tally *tally)
+{
+    for (size_t i = 0; i < tally->count; i++) {
+        const struct tally_entry *counter = &tally->entries[i];
+        if (counter_group_is_users(counter->group))
+            fprintf(stderr, "tagmill: %s: %s=%" PRId64 "\n", counter->group, counter->name,
+                    counter->value);
+    }
+}
+
 void progress_summarize(struct progress *progress, const struct tally *tally)
 {
     progress_clear(progress);
     if (progress->quiet)
         return;
+    print_users_counters(tally);
     int64_t records = tally_get(tally, COUNTER_MAP_INPUT_RECORDS);
     const struct tally_entry *reduced = tally_find(tally, COUNTER_REDUCE_OUTPUT_RECORDS);
     int64_t rows = reduced ? reduced->value : tally_get(tally, COUNTER_MAP_OUTPUT_RECORDS);

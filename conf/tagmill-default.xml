@@ -387,6 +387,29 @@
       and .slowmatch.</description>
   </property>
   <property>
+    <name>stream.recordreader.slowmatch</name>
+    <value>false</value>
+    <description>Whether its begin and end are regular expressions, which do not match in
+      CDATA.</description>
+  </property>
+  <property>
+    <name>tagmill.input.start.pattern</name>
+    <value/>
+    <description>A record starts at a match of this regular expression outside CDATA. Set from the
+      reader's begin.</description>
+  </property>
+  <property>
+    <name>tagmill.input.end.pattern</name>
+    <value/>
+    <description>It ends with the next such match of this one.</description>
+  </property>
+  <property>
+    <name>mapred.linerecordreader.maxlength</name>
+    <value>2147483647</value>
+    <description>A Streaming job skips lines of this many bytes or more, counting one for the line's
+      end.</description>
+  </property>
+  <property>
     <name>stream.map.input</name>
     <value>text</value>
     <description>How pairs are framed (-io). Only text is supported, also in stream.map.output,

@@ -45,6 +45,12 @@ bool counter_group_is_shown(const char *group)
     return group[0] != '.';
 }
 
+bool counter_group_is_users(const char *group)
+{
+    return counter_group_is_shown(group) && counter_group_title(group) == group &&
+           strcmp(group, COUNTERS_TAGMILL) != 0;
+}
+
 const char *counter_group_title(const char *group)
 {
     for (size_t i = 0; i < ARRAY_LEN(groups); i++)

@@ -38,6 +38,8 @@
 
 /* False for a tally's internal groups. */
 bool counter_group_is_shown(const char *group);
+/* True for a group that user code has made up. */
+bool counter_group_is_users(const char *group);
 /* What people are shown: "Map-Reduce Framework", "Map input records". Any other is itself. */
 const char *counter_group_title(const char *group);
 const char *counter_title(const char *group, const char *name);

@@ -84,6 +84,10 @@ static int add(struct shipment *shipment, const char *path, const char *name, bo
                struct error *err)
 {
     struct stat info;
+    if (strstr(path, "://")) {
+        error_set(err, ERR_USAGE, "only local files are shipped");
+        return error_hint(err, "Copy it here first.");
+    }
     if (stat(path, &info) < 0)
         return error_errno(err, "could not find \"%s\"", path);
     if (S_ISDIR(info.st_mode) && !is_archive)

@@ -124,6 +124,10 @@ static int read_hadoop_formats(const struct conf *conf, struct streaming *out, s
     out->key_value_separator.len = 1;
     out->output_separator = slice_of(conf_get(conf, "mapred.textoutputformat.separator"));
     out->ignores_key = input == MAP_INPUT_TEXT;
+    if (input != MAP_INPUT_XML && input != MAP_INPUT_SEQUENCE &&
+        conf_get_size(conf, "mapred.linerecordreader.maxlength", 1, INT64_MAX, &out->skipped_length,
+                      err) < 0)
+        return -1;
     if (!conf_get(conf, "stream.map.input.ignoreKey"))
         return 0;
     return conf_get_bool(conf, "stream.map.input.ignoreKey", &out->ignores_key, err);
@@ -134,6 +138,7 @@ int streaming_read(const struct conf *conf, struct streaming *out, struct error 
     bool as_hadoop = conf_get(conf, "tagmill.streaming"), exit_code_counts;
     bool is_raw0 = strcmp(conf_get(conf, "tagmill.map.input"), "raw0") == 0;
     *out = (struct streaming){as_hadoop, is_raw0 ? MAP_INPUT_RAW0 : MAP_INPUT_ROWS,
+                              .skipped_length = UINT64_MAX,
                               .reporter_prefix = conf_get(conf, "stream.stderr.reporter.prefix")};
     if (read_step(conf, &mapper_names, as_hadoop, &out->mapper, err) < 0 ||
         read_step(conf, &combiner_names, as_hadoop, &out->combiner, err) < 0 ||

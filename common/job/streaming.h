@@ -36,7 +36,8 @@ struct streaming {
     struct slice key_value_separator, output_separator;
     bool drops_output, any_exit_code;
     const char *reporter_prefix;
-    uint64_t max_line;
+    uint64_t max_line;       /* that a command may print */
+    uint64_t skipped_length; /* input lines of this length, and longer ones, are skipped */
     /* Whether keys are partitioned, and compared, by their fields. */
     bool partitions_by_field, compares_by_field;
 };

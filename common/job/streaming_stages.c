@@ -45,8 +45,11 @@ static int choose_markers(struct conf *conf, struct error *err)
         error_set(err, ERR_USAGE, "StreamXmlRecordReader needs a begin and an end");
         return error_hint(err, "Write -inputreader 'StreamXmlRecordReader,begin=<p>,end=</p>'.");
     }
-    conf_set(conf, "xmlinput.start", begin);
-    conf_set(conf, "xmlinput.end", end);
+    bool as_patterns;
+    if (conf_get_bool(conf, "stream.recordreader.slowmatch", &as_patterns, err) < 0)
+        return -1;
+    conf_set(conf, as_patterns ? "tagmill.input.start.pattern" : "xmlinput.start", begin);
+    conf_set(conf, as_patterns ? "tagmill.input.end.pattern" : "xmlinput.end", end);
     return 0;
 }
 
@@ -58,8 +61,14 @@ static int choose_records(struct conf *conf, enum map_input input, struct error 
         conf_set(conf, "tagmill.input.encoding", "UTF-8");
     if (input == MAP_INPUT_XML)
         return choose_markers(conf, err);
-    if (input != MAP_INPUT_SEQUENCE)
-        conf_set(conf, "tagmill.input.lines", "true");
+    if (input == MAP_INPUT_SEQUENCE)
+        return 0;
+    const char *delimiter = conf_get(conf, "textinputformat.record.delimiter");
+    if (delimiter && strcmp(delimiter, "\n") != 0) {
+        error_set(err, ERR_USAGE, "textinputformat.record.delimiter is not supported");
+        return error_hint(err, "For records between two marks, use StreamXmlRecordReader.");
+    }
+    conf_set(conf, "tagmill.input.lines", "true");
     if (input != MAP_INPUT_N_LINES)
         return 0;
     const char *property = "mapred.line.input.format.linespermap";

@@ -46,4 +46,4 @@ struct record_kind {
 };
 
 extern const struct record_kind element_records, marker_records, line_records, multiline_records,
-    sequence_records;
+    pattern_records, sequence_records;

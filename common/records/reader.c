@@ -13,8 +13,9 @@
 
 enum { NAMES_IN_A_WARNING = 5 };
 
-static const struct record_kind *const kinds[] = {&element_records, &marker_records, &line_records,
-                                                  &multiline_records, &sequence_records};
+static const struct record_kind *const kinds[] = {&element_records, &marker_records,
+                                                  &line_records,    &multiline_records,
+                                                  &pattern_records, &sequence_records};
 
 struct reader {
     struct input_options options;

@@ -107,6 +107,9 @@ static int judge(const struct child *child, int status, struct error *err)
                   name ? name : "RT");
     } else if (WEXITSTATUS(status) && !child->options.any_exit_code) {
         error_set(err, ERR_SYSTEM, "%s failed with code %d", title, WEXITSTATUS(status));
+        if (WEXITSTATUS(status) == 1 && strstr(title, "grep"))
+            error_hint(err, "grep fails where it finds nothing. To accept any exit status, pass "
+                            "-D stream.non.zero.exit.is.failure=false.");
     } else {
         return 0;
     }

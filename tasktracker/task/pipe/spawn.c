@@ -86,6 +86,7 @@ static int start(const struct spawn_options *command, const int *ends, pid_t *pi
         cause = posix_spawn(pid, argv[0], &actions, &attributes, argv, command->environment);
         free(argv);
     }
+    bool is_local = strcmp(program, command->argv[0]) != 0;
     free(program);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
@@ -93,6 +94,9 @@ static int start(const struct spawn_options *command, const int *ends, pid_t *pi
         return 0;
     errno = cause;
     error_errno(err, "could not start \"%s\"", command->argv[0]);
+    if (is_local && cause == ENOENT)
+        return error_hint(err, "Its first line names an interpreter that is missing, or ends in "
+                               "CR LF, as on Windows.");
     return error_hint(err, "A program must be on the PATH, or be shipped with the job.");
 }
 

@@ -1,5 +1,7 @@
 #include "tasktracker/task/streaming/program.h"
 
+#include <sys/stat.h>
+
 #include "tasktracker/task/streaming/protocol.h"
 
 /* Half of what a pipe holds, so that the command has work while the next block is made. */
@@ -17,6 +19,16 @@ static bool go_on(struct child_watch *watch, bool active)
     return (!active && attempt->host->kills_process_group) || attempt->pulse->beat(attempt->pulse);
 }
 
+/* As Hadoop does, in a job that runs where the user is. If it fails, starting the program says so.
+ */
+static void make_executable(const char *program)
+{
+    struct stat info;
+    if (program[0] != '/' && stat(program, &info) == 0 && S_ISREG(info.st_mode) &&
+        !(info.st_mode & S_IXUSR))
+        chmod(program, info.st_mode | S_IXUSR);
+}
+
 int program_start(struct program *program, struct workplace *place, const struct step *step,
                   struct sink *output, struct error *err)
 {
@@ -30,6 +42,8 @@ int program_start(struct program *program, struct workplace *place, const struct
     remarks_init(&program->remarks, streaming->reporter_prefix, &place->counters, host->log);
     char *through_shell[] = {"/bin/sh", "-c", (char *)step->command, NULL};
     char **words = streaming->as_hadoop ? streaming_split_command(step->command) : NULL;
+    if (words && !place->dir)
+        make_executable(words[0]);
     struct child_options options = {
         .command = {words ? words : through_shell, place->environment.variables, place->dir},
         .title = program->title,

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "common/job/counters.h"
 #include "tasktracker/task/streaming/aggregate.h"
 #include "tasktracker/task/streaming/keys.h"
 #include "tasktracker/task/streaming/program.h"
@@ -99,7 +100,6 @@ static int start_program(struct streaming_code *self, struct error *err)
                          is_verbatim ? &self->verbatim : &self->printed.lines.bytes, err);
 }
 
-/* A mapper waits for its first record, but each file starts one, as each reduce does. */
 static int start(struct code *code, struct code_attempt *attempt, struct error *err)
 {
     (void)err;
@@ -141,10 +141,9 @@ static void add_map_input(struct streaming_code *self, const struct record *reco
 }
 
 /* Hadoop cannot shuffle a line's offset as a key, so there a line is cut as if `cat` printed it. */
-static int map_identically(struct code *code, const struct record *record, const struct value *row,
-                           struct error *err)
+static int map_identically(struct streaming_code *self, const struct record *record,
+                           const struct value *row, struct error *err)
 {
-    struct streaming_code *self = (struct streaming_code *)code;
     enum map_input input = self->streaming.input;
     if (input == MAP_INPUT_ROWS) {
         self->row.len = 0;
@@ -157,18 +156,29 @@ static int map_identically(struct code *code, const struct record *record, const
     return self->results.put(&self->results, &pair, err);
 }
 
-static int map_by_command(struct code *code, const struct record *record, const struct value *row,
-                          struct error *err)
+static int map_by_command(struct streaming_code *self, const struct record *record,
+                          const struct value *row, struct error *err)
 {
-    struct streaming_code *self = (struct streaming_code *)code;
     if (!self->program.child && start_program(self, err) < 0)
         return -1;
     add_map_input(self, record, row, &self->program.input);
-    if (program_feed(&self->program, err) == 0)
+    return program_feed(&self->program, err);
+}
+
+static int map(struct code *code, const struct record *record, const struct value *row,
+               struct error *err)
+{
+    struct streaming_code *self = (struct streaming_code *)code;
+    if (record->raw.len + 1 >= self->streaming.skipped_length) {
+        tally_add(self->attempt->tally, COUNTER_SKIPPED_LINES, 1);
         return 0;
-    if (err->kind == ERR_BAD_INPUT) /* what the command printed is no fault of this record */
+    }
+    int rc = self->streaming.mapper.kind == STEP_COMMAND ? map_by_command(self, record, row, err)
+                                                         : map_identically(self, record, row, err);
+    if (rc < 0 &&
+        err->kind == ERR_BAD_INPUT) /* what a command printed is no fault of this record */
         err->kind = ERR_SYSTEM;
-    return -1;
+    return rc;
 }
 
 static int feed_pairs(struct program *program, const struct step *step, struct pair_source *in,
@@ -230,11 +240,13 @@ static int combine(struct combiner *combiner, struct pair_source *in, struct pai
     return rc;
 }
 
+/* A mapper starts with its first record; but, as in Hadoop, also an empty file gets one. */
 static int finish(struct code *code, struct error *err)
 {
     struct streaming_code *self = (struct streaming_code *)code;
-    const Pb__MapTask *map = self->attempt->task->map;
-    bool owes_a_run = map && map->split->start == 0 && self->streaming.mapper.kind == STEP_COMMAND;
+    const Pb__MapTask *task = self->attempt->task->map;
+    bool owes_a_run =
+        task && task->split->start == 0 && self->streaming.mapper.kind == STEP_COMMAND;
     if ((owes_a_run && !self->program.child && start_program(self, err) < 0) ||
         (self->program.child && program_finish(&self->program, err) < 0) ||
         line_sink_finish(&self->printed.lines, err) < 0)
@@ -277,7 +289,7 @@ struct code *streaming_code_new(const struct job *job, const struct column *colu
         .combiner = streaming->combiner.kind == STEP_IDENTITY ? NULL : &self->combiner,
         .combiner_keeps_order = streaming->combiner.kind == STEP_AGGREGATE,
         .start = start,
-        .map = streaming->mapper.kind == STEP_COMMAND ? map_by_command : map_identically,
+        .map = map,
         .reduce = reduce,
         .finish = finish,
         .end = end,
