@@ -56,13 +56,15 @@ static int choose_markers(struct conf *conf, struct error *err)
 static int choose_records(struct conf *conf, enum map_input input, struct error *err)
 {
     conf_set(conf, "tagmill.input.allow.empty", "true");
+    if (input == MAP_INPUT_SEQUENCE) {
+        conf_set(conf, "tagmill.input.sequence", "true");
+        return 0;
+    }
     /* Nothing checks a record's text, so in this encoding any bytes pass as they are. */
     if (!conf_get(conf, "tagmill.input.encoding"))
         conf_set(conf, "tagmill.input.encoding", "UTF-8");
     if (input == MAP_INPUT_XML)
         return choose_markers(conf, err);
-    if (input == MAP_INPUT_SEQUENCE)
-        return 0;
     const char *delimiter = conf_get(conf, "textinputformat.record.delimiter");
     if (delimiter && strcmp(delimiter, "\n") != 0) {
         error_set(err, ERR_USAGE, "textinputformat.record.delimiter is not supported");

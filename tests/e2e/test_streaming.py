@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import random
+import struct
 import zlib
 
 import pytest
@@ -127,6 +128,18 @@ def test_n_line_input(stream, lines, expected):
     options = ["-inputformat", LIB + "NLineInputFormat", "-mapper", "cat", "-reducer", "NONE"]
     options += ["-D", f"mapreduce.input.lineinputformat.linespermap={lines}"]
     assert stream(b"\na\r\nb\r\r\nc\n", *options) == expected
+
+
+def test_sequence_file_input(stream):
+    def text(value):
+        return bytes([len(value)]) + value
+
+    classes = text(b"org.apache.hadoop.io.IntWritable") + text(b"org.apache.hadoop.io.Text")
+    data = b"SEQ\6" + classes + bytes(6) + b"sixteen for sync"
+    for key, value in [(7, b"seven"), (-1, b"less")]:
+        data += struct.pack(">iii", 5 + len(value), 4, key) + text(value)
+    options = ["-inputformat", "SequenceFileAsTextInputFormat", "-mapper", "cat"]
+    assert stream(data, *options) == [b"-1\tless\n7\tseven\n"]
 
 
 def test_long_lines_are_skipped_on_request(stream):
