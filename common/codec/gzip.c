@@ -1,5 +1,5 @@
 /* gzip (RFC 1952) through ISA-L, and BGZF: gzip whose small members carry a "BC" field, by which
- * they can be found from anywhere. Also zlib (RFC 1950), which is Hadoop's ".deflate". */
+ * they can be found from anywhere. */
 #include <isa-l/igzip_lib.h>
 
 #include "common/codec/compression.h"
@@ -7,7 +7,7 @@
 
 #define GZIP_MAGIC "\x1f\x8b\x08"
 
-enum { FLAGS_AT = 3, FIXED_HEADER_SIZE = 10, FIRST_FIELD_AT = 12, ZLIB_HEADER_SIZE = 2 };
+enum { FLAGS_AT = 3, FIXED_HEADER_SIZE = 10, FIRST_FIELD_AT = 12 };
 enum { HAS_HEADER_CRC = 2, HAS_EXTRA = 4, HAS_NAME = 8, HAS_COMMENT = 16 };
 
 static bool starts_member(struct slice bytes)
@@ -104,34 +104,6 @@ const struct codec bgzf_codec = {.name = "bgzf",
                                  .decode = decode_members,
                                  .find_block = find_bgzf_member};
 
-static bool starts_zlib_member(struct slice bytes)
-{
-    return members_may_start_with(bytes, SLICE("\x78"));
-}
-
-static bool begin_zlib_member(void *state, struct feed *in)
-{
-    struct inflate_state *inflater = state;
-    isal_inflate_init(inflater);
-    inflater->crc_flag = ISAL_ZLIB_NO_HDR_VER;
-    return feed_skip(in, ZLIB_HEADER_SIZE);
-}
-
-/* Its header is short, and "x^" is one too, so only those that no text has count. */
-static bool is_zlib(struct slice head)
-{
-    return slice_starts_with(head, SLICE("\x78\x01")) || slice_starts_with(head, SLICE("\x78\x9c"));
-}
-
-static struct producer *decode_zlib(struct feed *in, struct blocks *blocks)
-{
-    static const struct member_format format = {
-        "zlib", starts_zlib_member, is_zlib, new_inflater, begin_zlib_member, decode, free};
-    return members_decode(&format, in, blocks);
-}
-
-const struct codec zlib_codec = {.name = "zlib", .recognises = is_zlib, .decode = decode_zlib};
-
 struct deflater {
     struct isal_zstream stream;
     uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
@@ -145,13 +117,6 @@ static void *new_deflater(void)
     deflater->stream.level = 2;
     deflater->stream.level_buf = deflater->tables;
     deflater->stream.level_buf_size = sizeof deflater->tables;
-    return deflater;
-}
-
-static void *new_zlib_deflater(void)
-{
-    struct deflater *deflater = new_deflater();
-    deflater->stream.gzip_flag = IGZIP_ZLIB;
     return deflater;
 }
 
@@ -171,4 +136,3 @@ static enum transfer_result encode(void *state, struct transfer *transfer, bool 
 }
 
 const struct compression gzip_compression = {".gz", new_deflater, encode, free};
-const struct compression zlib_compression = {".deflate", new_zlib_deflater, encode, free};
