@@ -47,7 +47,8 @@ def test_lines_are_raw_bytes_and_come_out_as_pairs(stream):
 
 
 def test_keys_land_in_hadoops_parts(stream):
-    parts = stream("a\nhello\né\nBelgian Waffles\n".encode(), "-mapper", "cat", "-numReduceTasks", 10)
+    text = "a\nhello\né\nBelgian Waffles\n".encode()
+    parts = stream(text, "-mapper", "cat", "-numReduceTasks", 10)
     found = {n: part.decode() for n, part in enumerate(parts) if part}
     assert len(parts) == 10
     assert found == {1: "é\t\n", 3: "hello\t\n", 8: "a\t\n", 9: "Belgian Waffles\t\n"}
@@ -206,7 +207,8 @@ def test_the_environment(stream):
     assert (seen["mapred_job_name"], seen["mapreduce_job_name"]) == ("mine", "n")
     job = seen["mapreduce_job_id"].removeprefix("job_")
     assert seen["mapred_tip_id"] == seen["mapreduce_task_id"] == f"task_{job}_m_000000"
-    assert seen["mapred_task_id"] == seen["mapreduce_task_attempt_id"] == f"attempt_{job}_m_000000_0"
+    attempt = f"attempt_{job}_m_000000_0"
+    assert seen["mapred_task_id"] == seen["mapreduce_task_attempt_id"] == attempt
     assert (seen["mapred_task_is_map"], seen["mapreduce_map_input_length"]) == ("true", "2")
     seen = variables("-reducer", "env", "-numReduceTasks", 3)
     assert (seen["mapreduce_task_ismap"], seen["mapred_task_partition"]) == ("false", "2")
