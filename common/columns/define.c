@@ -188,7 +188,13 @@ struct table *table_from_spec(const struct table_spec *spec, enum table_use use,
 struct table *table_new(const struct conf *conf, enum table_use use, struct error *err)
 {
     struct table_spec spec;
-    return table_spec_read(conf, &spec, err) < 0 ? NULL : table_from_spec(&spec, use, err);
+    if (table_spec_read(conf, &spec, err) < 0)
+        return NULL;
+    char *keyed = use == TABLE_KEYED_RECORDS ? xasprintf("$record,%s", spec.columns) : NULL;
+    spec.columns = keyed ? keyed : spec.columns;
+    struct table *table = table_from_spec(&spec, use, err);
+    free(keyed);
+    return table;
 }
 
 void table_free(struct table *table)

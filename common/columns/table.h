@@ -9,9 +9,10 @@
 #include "common/rows/value.h"
 
 enum table_use {
-    TABLE_COLUMNS,     /* the job's columns */
-    TABLE_RAW_RECORDS, /* one column, $record */
-    TABLE_COUNT,       /* only the number of rows matters, so there may be no column */
+    TABLE_COLUMNS,       /* the job's columns */
+    TABLE_RAW_RECORDS,   /* one column, $record */
+    TABLE_KEYED_RECORDS, /* $record, and then the columns of -c, which must be given */
+    TABLE_COUNT,         /* only the number of rows matters, so there may be no column */
 };
 
 struct table;

@@ -2,18 +2,29 @@
 
 #include "common/job/stages.h"
 
+/* A format of whole records writes a row's first column. */
+static int key_records(struct job *job, const struct query_options *options, struct error *err)
+{
+    job->table_use = TABLE_KEYED_RECORDS;
+    if (options->group_by || options->agg) {
+        error_set(err, ERR_USAGE, "the format %s writes records, and a group is none",
+                  job->format->name);
+        return error_hint(err, "Use another format. The column $record holds the record.");
+    }
+    if (conf_get(job->conf, "tagmill.columns"))
+        return 0;
+    error_set(err, ERR_USAGE, "the records have no column to be sorted by");
+    return error_hint(err, "Name it with -c, as in -c year:int=year --sort-by year.");
+}
+
 static int make_query(struct job *job, struct error *err)
 {
     struct query_options options = {conf_get(job->conf, "tagmill.group.by"),
                                     conf_get(job->conf, "tagmill.agg"),
                                     conf_get(job->conf, "tagmill.sort.by")};
-    if (job->format->raw_records) {
-        error_set(err, ERR_USAGE,
-                  "the format %s writes whole records, which have no columns to "
-                  "group or sort by",
-                  job->format->name);
-        return error_hint(err, "Use another format. The column xml=$record holds the record.");
-    }
+    job->table_use = TABLE_COLUMNS;
+    if (job->format->raw_records && !job->counts && key_records(job, &options, err) < 0)
+        return -1;
     struct table *table = table_new(job->conf, job->table_use, err);
     if (!table)
         return -1;

@@ -162,7 +162,10 @@ static int read_member(struct reader *reader, struct source *source, struct spli
         walk->finder->kind->read(walk->finder, walk, err) < 0) {
         message_free(reader->place);
         result->place = reader->place = place_of_fault(walk, err);
-        result->records += walk->records; /* the sink may only have had enough */
+        if (walk->sink->failed) { /* it may only have had enough */
+            result->records += walk->records;
+            result->decoded_bytes += walk->refused_end - walk->entry_offset;
+        }
         return -1;
     }
     sum_up(reader, result);

@@ -192,6 +192,7 @@ int walk_put(struct walk *walk, const struct record *record, struct error *err)
     walk->records++;
     if (LIKELY(walk->sink->put(walk->sink, record, err) == 0))
         return 0;
+    walk->refused_end = record->offset + record->raw.len;
     return walk_reject(walk, record->offset, record->raw, err);
 }
 

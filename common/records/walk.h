@@ -41,7 +41,8 @@ struct walk {
     uint64_t stop;  /* the next split's guess at its entry, once that is known */
     uint64_t exit;  /* set by walk_exit; WALK_NOWHERE at the end of the file */
     uint64_t records;
-    int64_t bad_records; /* in the whole task */
+    uint64_t refused_end; /* the offset behind the last record that the sink did not take */
+    int64_t bad_records;  /* in the whole task */
     struct buf bad_line;
     bool gave_up;
 };

@@ -106,7 +106,7 @@ static int parse_argument(struct parser *p, struct slice function, size_t *colum
                           struct error *err)
 {
     *column = EVERY_ROW;
-    if (take(p, "(") && !take(p, ")")) {
+    if (take(p, "(") && !take(p, ")") && !(slice_is(function, "count") && take(p, "*)"))) {
         if (take_column(p, ")", column, err) < 0)
             return -1;
         return take(p, ")") ? 0 : error_set(err, ERR_USAGE, "a \")\" is missing");

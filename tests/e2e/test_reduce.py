@@ -89,9 +89,20 @@ def test_a_merge_opens_no_more_files_than_its_factor(tagmill, lines):
 
 
 def test_with_no_rows_there_is_no_group_but_a_total(tagmill):
-    job = ("run", "-", "-t", "r", "-c", "n:int=.", "-w", ". > 5", "--agg", "c=count(),s=sum(n)")
+    job = ("run", "-", "-t", "r", "-c", "n:int=.", "-w", ". > 5", "--agg", "c=count(*),s=sum(n)")
     assert tagmill(*job, "--reducers", 3, stdin=b"<r>1</r>").out == "c,s\n0,\n"
     assert tagmill(*job, "--group-by", "n", stdin=b"<r>1</r>").out == "n,c,s\n"
+
+
+def test_whole_records_are_sorted_by_their_columns(tagmill):
+    done = tagmill("run", "-", *NUMBERS, "--sort-by", "n", "-f", "xml", "--wrap", "d",
+                   stdin=b"<r a='&amp;'>10</r><r>9</r>")
+    assert done.out == "<d>\n<r>9</r>\n<r a='&amp;'>10</r>\n</d>\n"
+
+
+def test_no_total_is_printed_for_input_without_records(tagmill):
+    done = tagmill("run", "-", *NUMBERS, "--agg", "count()", stdin=b"<other/>", status=1)
+    assert done.out == "" and "other" in done.err
 
 
 def test_the_summary_counts_the_rows_that_are_written(tagmill):
@@ -162,8 +173,8 @@ def test_the_number_of_maps_is_a_hint(tagmill, tmp_path, lines, options, maps):
 @pytest.mark.parametrize("fault", ["<r>x</r>", "<r><a></r>", "<r>"])
 def test_a_limit_never_sees_what_lies_behind_it(tagmill, tmp_path, shape, fault):
     (tmp_path / "in.xml").write_text(records(range(20)) + fault + records(range(9)))
-    job = ("run", "in.xml", "missing-root.xml", *NUMBERS, *shape, "--strict")
-    (tmp_path / "missing-root.xml").write_text("<d><r>")
+    (tmp_path / "cut-off.xml").write_text("<d><r>")
+    job = ("run", "in.xml", "cut-off.xml", *NUMBERS, *shape, "--strict")
     for limit in (0, 7, 20):
         assert tagmill(*job, "--limit", limit).out == text(range(limit))
     tagmill(*job, "--limit", 20, "-o", "out")
@@ -176,7 +187,7 @@ def test_a_limit_may_end_inside_a_record(tagmill, tmp_path, shape):
     (tmp_path / "in.xml").write_text(records(["<t>1</t><t>2</t><t>3</t>"] * 9))
     done = tagmill("run", "in.xml", *NUMBERS, "--each", "t", "--limit", 8, *shape)
     assert done.out == text([1, 2, 3, 1, 2, 3, 1, 2])
-    assert "3 records, 8 rows" in done.err
+    assert "3 records, 8 rows, 129 B" in done.err
 
 
 def test_a_limit_stops_reading_a_pipe(tagmill, tmp_path):
@@ -192,6 +203,7 @@ def test_a_limit_stops_reading_a_pipe(tagmill, tmp_path):
     (("--agg", "a=median(n)"), 'unknown function "median"'),
     (("--group-by", "n", "--reducers", 0), "--reducers is 0"),
     (("--sort-by", "n", "--reducer", "cat"), "--sort-by cannot be used with --reducer"),
+    (("--group-by", "n", "-f", "xml"), "a group is none"),
     (("--limit", -1), "--limit must be a whole number from 0"),
     (("--sort-by", "n", "-D", "io.sort.mb=0"), "io.sort.mb must be"),
     (("--sort-by", "n", "-D", "io.sort.factor=1"), "io.sort.factor must be"),
