@@ -1,0 +1,171 @@
+"""What a record owes to the bytes before it: ancestors, the header, namespaces, the DTD."""
+
+import gzip
+import random
+
+import pytest
+from lxml import etree
+from splitting import rows, run_at_every_size
+
+MIB = 1024 * 1024
+
+
+def random_element(rng, depth):
+    name = rng.choice(["r", "a:r", "b:r", "g", "a:g"] if depth else ["g"])
+    attributes = [f'id="{rng.randrange(1000)}&amp;"'] if rng.random() < 0.8 else []
+    for declared in ("xmlns", "xmlns:a", "xmlns:b"):
+        if rng.random() < 0.25 or (depth == 0 and ":" in declared):
+            attributes.append(f'{declared}="urn:{rng.choice("xy")}"')
+    if rng.random() < 0.2:
+        attributes.append(f'xml:lang="{rng.choice(["en", "de"])}"')
+    count = 8 if depth == 0 else rng.randrange(4) if depth < 4 else 0
+    children = [random_element(rng, depth + 1) for _ in range(count)]
+    children.insert(0, rng.choice(["", "\n", "<!-- <g id='no'> -->"]))
+    return f"<{name} {' '.join(attributes)}>{''.join(children)}</{name}>"
+
+
+def outermost(root, is_record):
+    for child in root.iterchildren(etree.Element):
+        yield from [child] if is_record(child) else outermost(child, is_record)
+
+
+def write_documents(path, seed):
+    rng = random.Random(seed)
+    documents = [random_element(rng, 0) for _ in range(3)]
+    path.write_text("".join(f'<?xml version="1.0"?>\n{text}\n' for text in documents))
+    return [etree.fromstring(text) for text in documents]
+
+
+def is_named(name):
+    return lambda element: etree.QName(element).localname == name
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "columns, model",
+    [
+        ("$parent/@id,$parent/../@id,name($parent)", ["../@id", "../../@id", "name(..)"]),
+        ("count($parent/ancestor::*)", ["count(../ancestor::*)"]),
+        ("$root/@id", ["/*/@id"]),
+        ("namespace-uri(),lang('en')", ["namespace-uri()", "lang('en')"]),
+    ],
+)
+def test_ancestors_as_lxml_sees_them(tagmill, tmp_path, seed, columns, model):
+    def value(record, path):
+        found = record.xpath(path)
+        return next(iter(found), None) if isinstance(found, list) else found
+
+    roots = write_documents(tmp_path / "in.xml", seed)
+    records = [record for root in roots for record in outermost(root, is_named("r"))]
+    expected = [[value(record, path) for path in model] for record in records]
+    assert rows(tagmill, "in.xml", "-t", "r", "-c", columns, sizes=("1M", 13, 200)) == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "tag, test",
+    [("p:r", "self::p:r"), ("q:g/p:*", "self::p:*[parent::q:g]"), ("p:r,q:r", "self::p:r|self::q:r")],
+)
+def test_tags_and_paths_by_namespace(tagmill, tmp_path, seed, tag, test):
+    bindings = {"p": "urn:x", "q": "urn:y"}
+    roots = write_documents(tmp_path / "in.xml", seed)
+    expected = [
+        [record.get("id"), record.xpath("p:r/@id | .//q:*/@id", namespaces=bindings)]
+        for root in roots
+        for record in outermost(root, lambda element: element.xpath(test, namespaces=bindings))
+    ]
+    job = ["in.xml", "-t", tag, "--ns", "p=urn:x", "--ns", "q=urn:y", "--allow-empty"]
+    columns = ["-c", "@id,all[]=p:r/@id | .//q:*/@id"]
+    assert rows(tagmill, *job, *columns, sizes=("1M", 13, 200)) == expected
+
+
+def test_a_namespace_may_come_from_the_dtd_and_hold_commas(tagmill, tmp_path):
+    (tmp_path / "in.xml").write_text(
+        '<!DOCTYPE d [<!ENTITY o "tag:a,2020:b"><!ATTLIST g xmlns:z CDATA "urn:z">]>'
+        '<d xmlns:x="&o;"><g><x:r z:k="1"/><r z:k="2"/></g><x:r k="3"/></d>'
+    )
+    job = ["in.xml", "-t", "o:r", "--ns", "o=tag:a,2020:b,p=urn:z", "-c", "$key,@p:k"]
+    assert rows(tagmill, *job) == [["o:r", "1"], ["o:r", None]]
+
+
+@pytest.mark.parametrize("bindings", ["urn:x", "=urn:x", "p=urn:x,p=urn:y"])
+def test_wrong_bindings_are_usage_errors(tagmill, bindings):
+    assert "--ns" in tagmill("run", "-", "-t", "r", "-c", ".", "--ns", bindings, status=2).err
+
+
+def test_the_root_shows_the_children_that_end_before_the_first_record(tagmill, tmp_path):
+    (tmp_path / "in.xml").write_bytes(
+        '<?xml version="1.0" encoding="latin1"?><!DOCTYPE d [<!ENTITY e "E">]><x><a>old</a></x>'
+        '<d v="é"><a>1&e;</a> <a k="2"><b><![CDATA[<é]]></b></a><e/><g><a>open</a><r>1</r></g>'
+        '<a>late</a><r>2</r></d><d v="next"><a>new</a><r>3</r></d>'.encode("latin1")
+    )
+    columns = "$root/@v,a[]=$root/a,n=count($root//*),s=$root/a[1]/following-sibling::*/@k"
+    first = ["é", ["1E", "<é"], 4, "2"]
+    assert rows(tagmill, "in.xml", "-t", "r", "-c", columns) == [first, first, ["next", [], 0, None]]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_header_ends_with_the_first_mib(tagmill, tmp_path, pack):
+    start, child = "<d>", f"<a>{'x' * 993}</a>"
+    (tmp_path / "in").write_bytes(pack(f"{start}{child * 1200}<r/><r/></d>".encode()))
+    count = (MIB - len(start)) // len(child)
+    job = ["in", "-t", "r", "-c", "count($root/a)"]
+    assert rows(tagmill, *job, sizes=("64M", "100K")) == [[count], [count]]
+
+
+def test_nodes_of_the_record_and_around_it_mix(tagmill, tmp_path):
+    (tmp_path / "in.xml").write_text(
+        '<d><n k="a">A</n><n k="b">B</n><g id="G"><r ref="b" id="1"/><r ref="a" id="2"/></g></d>'
+    )
+    columns = (
+        "name=$root/n[@k = /r/@ref],ids[]=@id | $parent/@id,"
+        "next=$root/n[preceding-sibling::n/@k = /r/@ref]"
+    )
+    assert rows(tagmill, "in.xml", "-t", "r", "-c", columns) == [
+        ["B", ["G", "1"], None],
+        ["A", ["G", "2"], "B"],
+    ]
+    each = ["--each", "$root/n", "-c", "@k,/r/@id,count(../n)"]
+    assert rows(tagmill, "in.xml", "-t", "r", *each)[:2] == [["a", "1", 2], ["b", "1", 2]]
+
+
+def test_a_record_at_the_top_has_no_parent(tagmill, tmp_path):
+    (tmp_path / "in.xml").write_text("<r/><r/>")
+    assert rows(tagmill, "in.xml", "-t", "r", "-c", "$parent,$root") == [[None, None]] * 2
+
+
+def test_each_document_has_its_own_prolog(tagmill, tmp_path):
+    def document(encoding, word):
+        subset = f'<!ENTITY e "<b>{word}</b>"><!ATTLIST r k CDATA "{word}">'
+        text = f'<?xml version="1.0" encoding="{encoding}"?><!DOCTYPE d [{subset}]>'
+        return f"{text}<d>{f'<r>{word} &e;</r>' * 3}</d>\n".encode(encoding)
+
+    words = {"utf-8": "łódź", "iso-8859-1": "año", "koi8-r": "мир"}
+    (tmp_path / "in.xml").write_bytes(b"".join(document(*item) for item in words.items()))
+    expected = [[word, word, f"{word} {word}"] for word in words.values() for _ in range(3)]
+    assert rows(tagmill, "in.xml", "-t", "r", "-c", "@k,b,.") == expected
+
+
+@pytest.mark.parametrize(
+    "system_id, is_read",
+    [("a.dtd", True), ("sub/a.dtd", True), ("../a.dtd", False), ("{top}/a.dtd", False)],
+)
+def test_only_a_dtd_in_or_below_the_inputs_directory_is_read(tagmill, tmp_path, system_id, is_read):
+    (tmp_path / "in/sub").mkdir(parents=True)
+    for name in ("a.dtd", "in/a.dtd", "in/sub/a.dtd"):
+        (tmp_path / name).write_text('<!ENTITY e "found">')
+    doctype = f'<!DOCTYPE d SYSTEM "{system_id.format(top=tmp_path)}">'
+    (tmp_path / "in/x.xml").write_text(f"{doctype}<d><r>&e;</r></d>")
+    job = ["in/x.xml", "-t", "r", "-c", "v=."]
+    done = run_at_every_size(tagmill, *job, status=0 if is_read else 1)
+    assert done.out == "v\nfound\n" if is_read else "&e;" in done.err
+    assert rows(tagmill, *job, "--dtd", "a.dtd") == [["found"]]
+
+
+def test_an_external_entity_is_never_opened(tagmill, tmp_path):
+    (tmp_path / "private.txt").write_text("private words")
+    (tmp_path / "in.xml").write_text(
+        '<!DOCTYPE d [<!ENTITY e SYSTEM "private.txt">]><d><r>&e;</r><r>fine</r></d>'
+    )
+    done = run_at_every_size(tagmill, "in.xml", "-t", "r", "-c", "v=.", "--bad-records", "skip")
+    assert done.out == "v\nfine\n" and "external" in done.err and "words" not in done.err
