@@ -47,7 +47,7 @@ def test_the_same_rows(tagmill, tmp_path, name, content, locale):
     (tmp_path / "My Files").mkdir()
     (tmp_path / "My Files" / name).write_bytes(content)
     expected = table(tagmill, "clean.xml")
-    assert len(expected) == MENU.count("<food") and table(tagmill, f"My Files/{name}") == expected
+    assert len(expected) == MENU.count("</food>") and table(tagmill, f"My Files/{name}") == expected
 
 
 @pytest.mark.parametrize(
