@@ -10,7 +10,7 @@ static uint64_t add_to_digest(uint64_t digest, struct slice text)
     return XXH3_64bits_withSeed(text.data, text.len, digest + 1);
 }
 
-void ancestors_start(struct ancestors *a, const Pb__Context *context, struct ancestor_detail detail)
+void ancestors_start(struct ancestors *a, const Pb__Context *context, enum ancestor_detail detail)
 {
     a->detail = detail;
     a->count = a->closed_count = a->text.len = a->inherited_tags = 0;
@@ -33,9 +33,9 @@ void ancestors_open(struct ancestors *a, struct slice name, struct slice tag, ui
 {
     size_t start = a->text.len;
     buf_add(&a->text, name);
-    if (a->detail.whole || (a->detail.root && !a->count) || (a->detail.scope && may_set_scope(tag)))
+    if (a->detail == KEEP_WHOLE_TAGS || (a->detail == KEEP_SCOPE && may_set_scope(tag)))
         buf_add(&a->text, tag);
-    else if (a->detail.scope)
+    else if (a->detail == KEEP_SCOPE)
         buf_printf(&a->text, "<%.*s>", SLICE_ARGS(name));
     ARRAY_RESERVE(a->items, a->capacity, a->count + 1);
     a->items[a->count++] =
@@ -86,4 +86,12 @@ uint64_t ancestors_digest(const Pb__Context *context, bool tags)
         digest = add_to_digest(digest, slice_of_bytes(text));
     }
     return digest;
+}
+
+uint64_t ancestors_root_digest(const Pb__Context *context)
+{
+    if (!context->n_ancestors)
+        return 0;
+    const Pb__OpenElement *root = context->ancestors[0];
+    return add_to_digest(root->offset, slice_of_bytes(root->tag)) + context->n_ancestors;
 }

@@ -13,14 +13,14 @@ struct ancestor {
 };
 
 /* What is kept of their start tags. Keeping less makes a guess at them right more often. */
-struct ancestor_detail {
-    bool root;  /* the outermost one whole */
-    bool scope; /* all, but whole only where they declare a namespace or a language */
-    bool whole; /* all, whole */
+enum ancestor_detail {
+    KEEP_NO_TAGS,
+    KEEP_SCOPE, /* whole only where they declare a namespace or a language */
+    KEEP_WHOLE_TAGS,
 };
 
 struct ancestors {
-    struct ancestor_detail detail;
+    enum ancestor_detail detail;
     uint64_t versions;
     uint64_t inherited_tags; /* a digest of what was assumed at the entry */
     struct ancestor *items;  /* outermost first */
@@ -34,7 +34,7 @@ struct ancestors {
 };
 
 void ancestors_start(struct ancestors *ancestors, const Pb__Context *context,
-                     struct ancestor_detail detail);
+                     enum ancestor_detail detail);
 /* name and tag are in UTF-8. The tag may be empty unless ancestors_keep_tags. */
 void ancestors_open(struct ancestors *ancestors, struct slice name, struct slice tag,
                     uint64_t offset);
@@ -47,6 +47,8 @@ void ancestors_free(struct ancestors *ancestors);
 
 /* A digest of the names, or the kept tags, of a context's ancestors. */
 uint64_t ancestors_digest(const Pb__Context *context, bool tags);
+/* A digest of the outermost one's tag and offset, and of how many there are. */
+uint64_t ancestors_root_digest(const Pb__Context *context);
 
 static inline struct slice ancestors_name(const struct ancestors *ancestors, size_t i)
 {
@@ -63,5 +65,5 @@ static inline struct slice ancestors_tag(const struct ancestors *ancestors, size
 
 static inline bool ancestors_keep_tags(const struct ancestors *ancestors)
 {
-    return ancestors->detail.root || ancestors->detail.scope || ancestors->detail.whole;
+    return ancestors->detail != KEEP_NO_TAGS;
 }

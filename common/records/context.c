@@ -34,8 +34,7 @@ static enum context_verdict judge(const Pb__Context *context, const Pb__Effect *
         (assumed->all_closed && context->n_ancestors - effect->n_closed + effect->n_opened > 0))
         return CONTEXT_BROKEN;
     if ((assumed->has_offset && assumed->offset != context->offset) || !dtd_holds ||
-        (assumed->has_root_offset && context->n_ancestors &&
-         assumed->root_offset != context->ancestors[0]->offset) ||
+        (assumed->has_root && assumed->root != ancestors_root_digest(context)) ||
         (assumed->has_ancestor_tags && assumed->ancestor_tags != ancestors_digest(context, true)))
         return CONTEXT_STALE;
     return CONTEXT_HOLDS;

@@ -355,9 +355,9 @@ static int read_split(struct finder *finder, struct walk *walk, struct error *er
     e->opened_root = false;
     const struct record_needs *needs = e->needs;
     ancestors_start(&e->ancestors, walk->context,
-                    (struct ancestor_detail){.root = needs->root_filter != NULL,
-                                             .scope = needs->scope || e->tags.have_uris,
-                                             .whole = needs->parent});
+                    needs->parent || needs->root_filter ? KEEP_WHOLE_TAGS
+                    : needs->scope || e->tags.have_uris ? KEEP_SCOPE
+                                                        : KEEP_NO_TAGS);
     walk->header.is_open = needs->root_filter && walk->task->split->start == 0;
     if (walk->header.is_open) {
         header_restart(&walk->header, 0);
@@ -375,13 +375,11 @@ static void assume_tags(const struct elements *e, const struct walk *walk, Pb__A
 {
     bool were_read = walk->records || walk->bad_records;
     assumed->has_ancestor_scope = e->tags.have_uris;
-    assumed->has_ancestor_tags = were_read && ancestors_keep_tags(&e->ancestors);
+    assumed->has_ancestor_tags = were_read && (e->needs->parent || e->needs->scope);
     assumed->ancestor_scope = assumed->ancestor_tags = e->ancestors.inherited_tags;
-    /* The header goes with the root at one offset. */
-    assumed->has_root_offset = were_read && e->needs->root_filter;
-    assumed->has_offset |= assumed->has_root_offset && e->opened_root;
-    if (walk->context->n_ancestors)
-        assumed->root_offset = walk->context->ancestors[0]->offset;
+    assumed->has_root = were_read && e->needs->root_filter;
+    assumed->root = ancestors_root_digest(walk->context);
+    assumed->has_offset |= assumed->has_root && e->opened_root; /* the header goes by its offset */
 }
 
 static void describe(struct finder *finder, const struct walk *walk, Pb__Effect *effect,

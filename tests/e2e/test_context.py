@@ -64,7 +64,11 @@ def test_ancestors_as_lxml_sees_them(tagmill, tmp_path, seed, columns, model):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     "tag, test",
-    [("p:r", "self::p:r"), ("q:g/p:*", "self::p:*[parent::q:g]"), ("p:r,q:r", "self::p:r|self::q:r")],
+    [
+        ("p:r", "self::p:r"),
+        ("q:g/p:*", "self::p:*[parent::q:g]"),
+        ("p:r,q:r", "self::p:r | self::q:r"),
+    ],
 )
 def test_tags_and_paths_by_namespace(tagmill, tmp_path, seed, tag, test):
     bindings = {"p": "urn:x", "q": "urn:y"}
@@ -101,7 +105,8 @@ def test_the_root_shows_the_children_that_end_before_the_first_record(tagmill, t
     )
     columns = "$root/@v,a[]=$root/a,n=count($root//*),s=$root/a[1]/following-sibling::*/@k"
     first = ["é", ["1E", "<é"], 4, "2"]
-    assert rows(tagmill, "in.xml", "-t", "r", "-c", columns) == [first, first, ["next", [], 0, None]]
+    later = ["next", [], 0, None]
+    assert rows(tagmill, "in.xml", "-t", "r", "-c", columns) == [first, first, later]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

@@ -4,7 +4,9 @@ The caps are on address space and CPU time, far above what a linear program need
 """
 
 import gzip
+import os
 import resource
+import shutil
 
 import pytest
 
@@ -48,7 +50,7 @@ def bomb(kind, reference):
 )
 def test_an_entity_bomb(capped, subset, body):
     content = f"<!DOCTYPE d [{subset}]><d>{body}</d>".encode()
-    assert "entit" in capped(content, "-t", "r", "-c", ".,@a", status=1).err
+    assert "entit" in capped(content, "-t", "r", "-c", ".,@a,b/@a", status=1).err
 
 
 def test_a_bomb_of_empty_entities(capped):
@@ -61,7 +63,7 @@ def test_a_million_nested_tags(capped, tag):
     content = b"<a>" * 10**6 + b"<r/>" + b"</a>" * 10**6
     assert "tagmill.input.max.depth" in capped(content, "-t", tag, "--count", status=1).err
     deeper = ["-D", "tagmill.input.max.depth=1000000"]
-    assert capped(content[6:-8], "-t", tag, "--count", *deeper).out == "1\n"
+    assert capped(content[6:-8], "-t", tag, "--count", *deeper, memory=1000).out == "1\n"
 
 
 @pytest.mark.parametrize(
@@ -87,15 +89,17 @@ def test_60_million_references(capped):
 
 def test_many_attributes(capped):
     content = b"<r " + b" ".join(b"a%d='1'" % n for n in range(10**6)) + b"/>"
-    assert capped(content, "-t", "r", "-c", "n=count(@*)").out == "n\n1000000\n"
+    assert capped(content, "-t", "r", "-c", "n=count(@*)", memory=500).out == "n\n1000000\n"
 
 
 def test_100000_small_files_are_an_ordinary_job(tagmill, tmp_path):
-    for group in range(100):
-        (directory := tmp_path / f"in/{group:02}").mkdir(parents=True)
-        for n in range(1000):
-            (directory / f"{n:03}.gz").write_bytes(gzip.compress(b"<r>%d</r>" % (group * 1000 + n)))
-    tagmill("run", "in", "-t", "r", "-c", ".", "--no-header", "-o", "out")
+    (first := tmp_path / "in/00").mkdir(parents=True)
+    for n in range(1000):
+        (first / f"{n:03}.gz").write_bytes(gzip.compress(b"<r>%d</r>" % n))
+    for group in range(1, 100):
+        shutil.copytree(first, tmp_path / f"in/{group:02}", copy_function=os.link)
+    tagmill("run", "in", "-t", "r", "-c", "$file,.", "--no-header", "-o", "out")
     parts = sorted(tmp_path.glob("out/part-*"))
     assert len(parts) < 1000
-    assert "".join(part.read_text() for part in parts).split() == list(map(str, range(100_000)))
+    expected = [f"in/{group:02}/{n:03}.gz,{n}" for group in range(100) for n in range(1000)]
+    assert "".join(part.read_text() for part in parts).split() == expected

@@ -7,6 +7,7 @@ import re
 
 import pytest
 from conftest import ROOT
+from lxml import etree
 from splitting import rows
 
 MENU = re.sub(r"<\?xml.*?\?>\s*", "", (ROOT / "examples/menu.xml").read_text(encoding="utf-8"))
@@ -47,7 +48,8 @@ def test_the_same_rows(tagmill, tmp_path, name, content, locale):
     (tmp_path / "My Files").mkdir()
     (tmp_path / "My Files" / name).write_bytes(content)
     expected = table(tagmill, "clean.xml")
-    assert len(expected) == MENU.count("</food>") and table(tagmill, f"My Files/{name}") == expected
+    assert len(expected) == len(etree.fromstring(MENU).findall("food"))
+    assert table(tagmill, f"My Files/{name}") == expected
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,8 @@ def test_a_file_that_is_cut_off(tagmill, tmp_path):
 def test_refusals_name_their_cause(tagmill, tmp_path):
     (tmp_path / "lzo").write_bytes(sequence_file([], codec="LzoCodec"))
     assert "LzoCodec" in tagmill("run", "lzo", status=1).err
-    (tmp_path / "bomb").write_bytes(sequence_file(pairs_of([["k", " " * 10**6]]), codec="GzipCodec"))
+    blanks = pairs_of([["k", " " * 10**6]])
+    (tmp_path / "bomb").write_bytes(sequence_file(blanks, codec="GzipCodec"))
     assert "--max-record-size" in tagmill("run", "bomb", "--max-record-size", "9K", status=1).err
     (tmp_path / "x.xml").write_text("<r>text</r>")
     assert "no SequenceFile" in tagmill("run", "bomb", "x.xml", status=1).err

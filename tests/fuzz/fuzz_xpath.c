@@ -19,12 +19,14 @@ static void map_record(struct table *table)
 {
     struct slice xml = SLICE("<r xmlns:p='u' k='1'><a p:k='é'>2<b/>x,y</a><!--c--><?d e?></r>");
     struct error err;
-    struct xml_parser *parser = xml_parser_new(10);
+    struct xml_parser *parser = xml_parser_new(10), *outer = xml_parser_new(10);
     struct record record = {xml, SLICE("r"), SLICE("in.xml"), 3,
-                            xml_parser_parse(parser, xml, table_needs(table)->filter, &err)};
+                            .xml = xml_parser_parse(parser, xml, table_needs(table)->filter, &err)};
     assert(record.xml);
+    record.ancestors = record.root = xml_parser_parse(outer, xml, &(struct xml_filter){.keeps_all = true}, &err);
     if (table_map(table, &record, &(struct row_sink){ignore_row}, &err) < 0)
         assert(err.kind == ERR_BAD_INPUT);
+    xml_parser_free(outer);
     xml_parser_free(parser);
 }
 
@@ -33,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *columns = xstrndup((const char *)data, size), *each = strchr(columns, '\n');
     if (each)
         *each++ = '\0';
-    struct table_spec spec = {.columns = columns, .each = each, .keep_empty = each != NULL};
+    struct table_spec spec = {.columns = columns, .each = each, .bindings = "q=u", .keep_empty = each != NULL};
     struct error err;
     struct table *table = table_from_spec(&spec, TABLE_COLUMNS, &err);
     assert(table || err.kind == ERR_USAGE);
