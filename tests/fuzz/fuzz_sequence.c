@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         "tagmill.input.allow.truncated", data[0] & ALLOWS_CUT ? "true" : "false",
         NULL};
     /* clang-format on */
-    read_two_ways((struct slice){(const char *)data + 1, size - 1}, properties,
+    read_two_ways((struct slice){(const char *)data + 1, size - 1}, data[0] / SKIPS, properties,
                   1 + data[0] % SKIPS + size / MOST_SPLITS);
     return 0;
 }

@@ -26,7 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         "tagmill.input.allow.truncated", data[0] & ALLOWS_CUT ? "true" : "false",
         "tagmill.input.max.depth",       "12"};
     memcpy(&properties[6], jobs[data[0] % ARRAY_LEN(jobs)], sizeof jobs[0]);
-    read_two_ways((struct slice){(const char *)data + 2, size - 2}, properties,
+    read_two_ways((struct slice){(const char *)data + 2, size - 2},
+                  data[0] & (SKIPS | ALLOWS_CUT | (ARRAY_LEN(jobs) - 1)), properties,
                   1 + data[1] + size / MOST_SPLITS);
     return 0;
 }

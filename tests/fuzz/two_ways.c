@@ -13,6 +13,7 @@
 
 struct reading {
     struct record_sink records;
+    struct conf *conf;
     struct table *table;
     struct reader *reader;
     struct buf out;
@@ -75,9 +76,10 @@ static bool read_split(struct reading *reading, Pb__MapTask task, struct positio
     struct buf after = {0};
     size_t kept = reading->out.len;
     Pb__Position entry = position_to_message(*at);
-    bool done = task.split->start > 0 && attempt(reading, &task, &result) &&
-                position_equal(result.entry, *at) &&
-                context_fold(buf_slice(context), buf_slice(&result.effect), &after) == CONTEXT_HOLDS;
+    bool done =
+        task.split->start > 0 && attempt(reading, &task, &result) &&
+        position_equal(result.entry, *at) &&
+        context_fold(buf_slice(context), buf_slice(&result.effect), &after) == CONTEXT_HOLDS;
     if (!done) {
         reading->out.len = kept;
         after.len = 0;
@@ -130,33 +132,38 @@ static bool cut(const struct conf *conf, Pb__Input *input)
     return is_cut;
 }
 
-static void compare(const struct conf *conf, Pb__Input *input, uint64_t split_size)
+static void compare(struct reading *reading, Pb__Input *input, uint64_t split_size)
 {
-    struct error err;
-    struct reading reading = {{put_record, keep_bad, go_on, false},
-                              .table = table_new(conf, TABLE_COLUMNS, &err)};
-    assert(reading.table);
-    reading.reader = reader_new(conf, table_needs(reading.table), &err);
-    assert(reading.reader);
-    bool succeeds = read_file(&reading, input, input->size);
-    struct buf whole = reading.out;
-    reading.out = (struct buf){0};
-    if (cut(conf, input)) {
-        bool also_succeeds = read_file(&reading, input, split_size);
+    bool succeeds = read_file(reading, input, input->size);
+    struct buf whole = reading->out;
+    reading->out = (struct buf){0};
+    if (cut(reading->conf, input)) {
+        bool also_succeeds = read_file(reading, input, split_size);
         assert(succeeds == also_succeeds);
-        assert(!succeeds || slice_equal(buf_slice(&whole), buf_slice(&reading.out)));
+        assert(!succeeds || slice_equal(buf_slice(&whole), buf_slice(&reading->out)));
     }
     buf_free(&whole);
-    buf_free(&reading.out);
-    reader_free(reading.reader);
-    table_free(reading.table);
+    buf_free(&reading->out);
 }
 
-void read_two_ways(struct slice content, const char *const *properties, uint64_t split_size)
+static void set_up(struct reading *reading, const char *const *properties)
 {
-    struct conf *conf = conf_new();
+    struct error err;
+    *reading = (struct reading){{put_record, keep_bad, go_on, false}, .conf = conf_new()};
     for (; *properties; properties += 2)
-        conf_set(conf, properties[0], properties[1]);
+        conf_set(reading->conf, properties[0], properties[1]);
+    reading->table = table_new(reading->conf, TABLE_COLUMNS, &err);
+    assert(reading->table);
+    reading->reader = reader_new(reading->conf, table_needs(reading->table), &err);
+    assert(reading->reader);
+}
+
+void read_two_ways(struct slice content, uint8_t job, const char *const *properties,
+                   uint64_t split_size)
+{
+    static struct reading readings[UINT8_MAX + 1];
+    if (!readings[job].conf)
+        set_up(&readings[job], properties);
     int fd = memfd_create("input", MFD_CLOEXEC);
     char *path = xasprintf("/proc/self/fd/%d", fd);
     Pb__Plan *plan = xmalloc(sizeof *plan);
@@ -164,9 +171,8 @@ void read_two_ways(struct slice content, const char *const *properties, uint64_t
     struct error err;
     if (files_write_all(fd, content, path, &err) < 0 || fs_list_inputs(path, plan, &err) < 0)
         abort();
-    compare(conf, plan->inputs[0], split_size);
+    compare(&readings[job], plan->inputs[0], split_size);
     message_free(plan);
     free(path);
     close(fd);
-    conf_free(conf);
 }

@@ -6,5 +6,7 @@
 
 #include "common/base/slice.h"
 
-/* properties holds names and values in turn, and ends with NULL. */
-void read_two_ways(struct slice content, const char *const *properties, uint64_t split_size);
+/* properties holds names and values in turn, and ends with NULL. They are the same whenever `job`
+ * is, so that its reader is used again. */
+void read_two_ways(struct slice content, uint8_t job, const char *const *properties,
+                   uint64_t split_size);
