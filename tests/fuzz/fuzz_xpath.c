@@ -23,7 +23,8 @@ static void map_record(struct table *table)
     struct record record = {xml, SLICE("r"), SLICE("in.xml"), 3,
                             .xml = xml_parser_parse(parser, xml, table_needs(table)->filter, &err)};
     assert(record.xml);
-    record.ancestors = record.root = xml_parser_parse(outer, xml, &(struct xml_filter){.keeps_all = true}, &err);
+    record.ancestors = record.root =
+        xml_parser_parse(outer, xml, &(struct xml_filter){.keeps_all = true}, &err);
     if (table_map(table, &record, &(struct row_sink){ignore_row}, &err) < 0)
         assert(err.kind == ERR_BAD_INPUT);
     xml_parser_free(outer);
@@ -35,7 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *columns = xstrndup((const char *)data, size), *each = strchr(columns, '\n');
     if (each)
         *each++ = '\0';
-    struct table_spec spec = {.columns = columns, .each = each, .bindings = "q=u", .keep_empty = each != NULL};
+    struct table_spec spec = {
+        .columns = columns, .each = each, .bindings = "q=u", .keep_empty = each != NULL};
     struct error err;
     struct table *table = table_from_spec(&spec, TABLE_COLUMNS, &err);
     assert(table || err.kind == ERR_USAGE);
