@@ -13,6 +13,7 @@ struct command_option {
     const char *value; /* what an option with no argument sets; NULL for "true" */
     bool takes_many;   /* the words behind its argument, up to the next option, repeat it */
     bool repeats;      /* repeated values are joined by commas; otherwise the last one counts */
+    bool opens_table, of_table; /* behind one of the first, one of the second is that table's */
 };
 
 /* Every command takes -D, -conf and -jt, anywhere among its other words. */
@@ -25,6 +26,7 @@ enum command_syntax {
 struct setting {
     const struct command_option *option;
     const char *value;
+    const char *table; /* NULL if it is the whole job's */
 };
 
 /* A command line, taken apart. Borrows from argv. */

@@ -14,7 +14,7 @@ enum { NAMES_IN_A_NOTE = 5 };
 /* Properties that start like this say what becomes of the rows, which is nothing to a survey. */
 static const char *const about_results[] = {
     "mapred.cache.",   "mapred.output.", "tagmill.bad.file", "tagmill.columns", "tagmill.limit",
-    "tagmill.output.", "tagmill.plugin", "tagmill.regex",    "tagmill.resume",  "tagmill.strict",
+    "tagmill.output.", "tagmill.plugin", "tagmill.regex",    "tagmill.strict",
 };
 
 struct inference {

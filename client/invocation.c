@@ -8,6 +8,7 @@
 #include "client/suggest.h"
 #include "common/base/buf.h"
 #include "common/conf/inputs.h"
+#include "common/job/tables.h"
 
 static const struct command_option *find_option(const struct command *command, struct slice name)
 {
@@ -34,10 +35,10 @@ static struct setting read_option(const struct command *command, const char *wor
     struct slice name = {word, strcspn(word, "=")};
     const struct command_option *option = find_option(command, name);
     if (option)
-        return (struct setting){option, word[name.len] ? word + name.len + 1 : NULL};
+        return (struct setting){option, .value = word[name.len] ? word + name.len + 1 : NULL};
     option = find_option(command, (struct slice){word, 2});
     if (option && option->argument && !lacks_a_dash(command, name))
-        return (struct setting){option, word + 2};
+        return (struct setting){option, .value = word + 2};
     return (struct setting){0};
 }
 
@@ -86,6 +87,14 @@ static int add_word(struct invocation *call, char *word, struct error *err)
     return 0;
 }
 
+static const char *open_table(const struct invocation *call)
+{
+    for (size_t i = call->setting_count; i > 0; i--)
+        if (call->settings[i - 1].option->opens_table)
+            return call->settings[i - 1].value;
+    return NULL;
+}
+
 /* Reads the next word of *rest, and its argument if it is an option. */
 static int read_next(struct invocation *call, char ***rest, struct error *err)
 {
@@ -99,9 +108,11 @@ static int read_next(struct invocation *call, char ***rest, struct error *err)
     if (complete_setting(&setting, rest, err) < 0)
         return -1;
     call->wants_help |= setting.option == option_help;
+    setting.table = setting.option->of_table ? open_table(call) : NULL;
     call->settings[call->setting_count++] = setting;
     while (setting.option->takes_many && **rest && ***rest != '-')
-        call->settings[call->setting_count++] = (struct setting){setting.option, *(*rest)++};
+        call->settings[call->setting_count++] =
+            (struct setting){setting.option, .value = *(*rest)++};
     return 0;
 }
 
@@ -173,12 +184,12 @@ static int apply_each(const struct invocation *call, const struct command_option
 }
 
 static void apply_option(const struct invocation *call, const struct command_option *option,
-                         struct conf *conf)
+                         const char *table, struct conf *conf)
 {
     struct buf value = {0};
     bool given = false;
     for (size_t i = 0; i < call->setting_count; i++) {
-        if (call->settings[i].option != option)
+        if (call->settings[i].option != option || call->settings[i].table != table)
             continue;
         if (given && option->repeats)
             buf_add_char(&value, ',');
@@ -190,7 +201,10 @@ static void apply_option(const struct invocation *call, const struct command_opt
     if (given) {
         char *label = option->alias ? xasprintf("%s (%s)", option->alias, option->name)
                                     : xstrdup(option->name);
-        conf_set_by_option(conf, option->property, buf_text(&value), label);
+        char *property =
+            table ? tables_property(table, option->property) : xstrdup(option->property);
+        conf_set_by_option(conf, property, buf_text(&value), label);
+        free(property);
         free(label);
     }
     buf_free(&value);
@@ -210,7 +224,10 @@ struct conf *invocation_conf(const struct invocation *call, const char *job_file
     for (size_t i = 0; i < groups.count; i++)
         for (const struct command_option *option = groups.items[i].options; option->name; option++)
             if (option->property)
-                apply_option(call, option, conf);
+                apply_option(call, option, NULL, conf);
+    for (size_t i = 0; i < call->setting_count; i++)
+        if (call->settings[i].table)
+            apply_option(call, call->settings[i].option, call->settings[i].table, conf);
     if (call->command->syntax == SYNTAX_JOB && call->word_count)
         conf_set_inputs(conf, call->words, call->word_count);
     if ((call->command->syntax == SYNTAX_JOB || job_file) && plugin_probe(conf, err) < 0) {

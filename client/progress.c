@@ -133,4 +133,8 @@ void progress_summarize(struct progress *progress, const struct tally *tally)
     fprintf(stderr, "tagmill: %" PRId64 " record%s, %" PRId64 " row%s, %s in %s (%s/s)\n", records,
             records == 1 ? "" : "s", rows, rows == 1 ? "" : "s", units_bytes(bytes).text,
             units_duration(ms).text, rate_of(bytes, ms).text);
+    int64_t kept = tally_get(tally, COUNTER_RESUMED_TASKS);
+    if (kept)
+        fprintf(stderr, "tagmill: that includes %" PRId64 " task%s kept from an earlier run\n",
+                kept, kept == 1 ? "" : "s");
 }

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <sched.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "client/command.h"
@@ -12,6 +13,7 @@
 #include "client/run_pool.h"
 #include "client/run_shuffle.h"
 #include "client/run_signals.h"
+#include "client/run_whole.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/message.h"
@@ -30,6 +32,8 @@ struct run {
     struct sched *sched;
     struct held_signals signals; /* fd is -1 if there is no directory to remove */
     struct scratch *scratch;     /* NULL if the job has neither reduces nor files */
+    struct ledger *ledger;       /* NULL unless maps write a single file in order */
+    int lock;                    /* on the staging directory, or -1 */
     struct progress progress;
     struct warnings warnings;
 };
@@ -68,9 +72,16 @@ static void schedule(struct run *run)
 static void remove_leftovers(const struct run *run, uint32_t tries)
 {
     struct error err;
-    for (uint32_t i = 0; i < tries; i++)
-        if ((output_abandon(run->plan, &err) | scratch_remove(run->scratch, &err)) == 0)
-            return;
+    for (uint32_t i = 0; i < tries; i++) {
+        int kept = output_suspend(run->plan, &err);
+        if (scratch_remove(run->scratch, &err) < 0 || kept < 0)
+            continue;
+        if (kept && !run->progress.quiet)
+            fputs("tagmill: the finished parts are kept, hidden, for the same command with "
+                  "--resume\n",
+                  stderr);
+        return;
+    }
     warning_report(err.text);
 }
 
@@ -123,7 +134,7 @@ static int run_tasks(struct run *run, struct sink *rows, struct error *err)
         lay_out_files(run, &work_dir, err) < 0)
         return -1;
     struct pool_setup setup = {run->job,     &run->spec,   run->sched, rows,
-                               run->scratch, run->threads, work_dir};
+                               run->scratch, run->threads, work_dir,   run->ledger};
     struct pool *pool = pool_start(&setup, err);
     if (!pool)
         return -1;
@@ -142,12 +153,34 @@ static int run_streaming(struct run *run, struct error *err)
     return -1;
 }
 
+static int run_with_ledger(struct run *run, struct error *err)
+{
+    run->ledger = whole_file_open(run->job, &run->spec, run->sched, err);
+    if (!run->ledger)
+        return -1;
+    if (run_tasks(run, ledger_sink(run->ledger), err) == 0)
+        return ledger_finish(run->ledger, err);
+    ledger_leave(run->ledger);
+    return -1;
+}
+
+/* Reduces that write staging files can be resumed one by one. */
+static bool should_stream(const struct job *job)
+{
+    bool has_several_reduces = job->reduce_stages && job->reduces[job->reduce_stages - 1] > 1;
+    return job->output_kind == OUTPUT_STDOUT ||
+           (job->output_kind == OUTPUT_FILE && !has_several_reduces);
+}
+
 static int produce(struct run *run, struct error *err)
 {
-    if (output_prepare(run->job, run->plan, err) < 0)
+    if (output_prepare_here(run->job, run->plan, run->streams, &run->lock, err) < 0)
         return -1;
     schedule(run);
-    int rc = run->streams ? run_streaming(run, err) : run_tasks(run, NULL, err);
+    bool maps_write_file = run->job->output_kind == OUTPUT_FILE && !run->job->reduce_stages;
+    int rc = !run->streams     ? run_tasks(run, NULL, err)
+             : maps_write_file ? run_with_ledger(run, err)
+                               : run_streaming(run, err);
     if (rc == 0)
         rc = output_publish(run->job, run->plan, sched_job_manifest(run->sched, run->spec.id), err);
     if (rc < 0)
@@ -173,13 +206,15 @@ static int run_job(struct run *run, struct error *err)
     if (read_threads(run, err) < 0 || sched_job_spec_read(&run->spec, run->job->conf, err) < 0 ||
         progress_start(&run->progress, run->job, err) < 0)
         return -1;
-    run->streams = run->job->output_kind != OUTPUT_DIRECTORY;
+    run->streams = should_stream(run->job);
     run->plan = planner_plan(run->job, run->streams, err);
     return run->plan ? produce_tidily(run, err) : -1;
 }
 
 static void run_free(struct run *run)
 {
+    if (run->lock >= 0)
+        close(run->lock);
     warnings_free(&run->warnings);
     sched_free(run->sched);
     message_free(run->plan);
@@ -189,7 +224,7 @@ static int run_and_tell(struct job *job, uint64_t start_ms, struct error *err)
 {
     if (schema_is_wanted(job))
         return print_schema(job, err);
-    struct run run = {.job = job, .signals = {.fd = -1}};
+    struct run run = {.job = job, .signals = {.fd = -1}, .lock = -1};
     int rc = run_job(&run, err);
     for (size_t i = 0; i < run.warnings.count; i++)
         warning_report(run.warnings.items[i]);
@@ -207,7 +242,7 @@ int run_here(struct job *job, struct error *err)
 
 int run_survey(struct job *job, struct tally *tally, struct error *err)
 {
-    struct run run = {.job = job, .signals = {.fd = -1}};
+    struct run run = {.job = job, .signals = {.fd = -1}, .lock = -1};
     int rc = run_job(&run, err);
     Pb__Tally *sums = rc == 0 ? tally_to_message(sched_job_tally(run.sched, run.spec.id)) : NULL;
     tally_add_message(tally, sums);

@@ -70,7 +70,7 @@ static void discard(struct pool *pool, struct attempt_id attempt)
         return;
     }
     char *path = output_attempt_path(pool->setup.spec->plan, attempt_id_text(attempt).text);
-    unlink(path); /* only frees space early: whatever stays goes with the staging directory */
+    output_remove_attempt(path);
     free(path);
 }
 
@@ -91,6 +91,8 @@ static void take_actions(struct pool *pool)
         case SCHED_COMMIT:
             run_logs_release(&pool->logs, action.attempt, true);
             row_order_commit(&pool->order, action.attempt);
+            if (pool->setup.ledger)
+                ledger_note_commit(pool->setup.ledger, action.attempt.task.index, action.report);
             break;
         case SCHED_DISCARD:
             run_logs_release(&pool->logs, action.attempt, false);

@@ -2,6 +2,7 @@
  * rows whose turn has come, and goes straight on to its next task. */
 #pragma once
 
+#include "common/resume/ledger.h"
 #include "jobtracker/core/sched.h"
 #include "tasktracker/task/shuffle/scratch.h"
 
@@ -15,7 +16,8 @@ struct pool_setup {
     struct sink *rows;       /* takes all rows in order; NULL to have tasks write staging files */
     struct scratch *scratch; /* NULL if the job has neither reduces nor files */
     uint32_t threads;
-    const char *work_dir; /* holds the shipped files; NULL if there are none */
+    const char *work_dir;  /* holds the shipped files; NULL if there are none */
+    struct ledger *ledger; /* is told of each commit; may be NULL */
 };
 
 struct pool_progress {

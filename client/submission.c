@@ -81,7 +81,7 @@ static int hand_over(struct connection *connection, const struct job *job, Pb__P
     }
     /* Without an answer the job may be stored, and would need its staging directory. */
     struct error trouble;
-    if (answer && output_abandon(plan, &trouble) < 0)
+    if (answer && output_suspend(plan, &trouble) < 0)
         warning_report(trouble.text);
     return -1;
 }

@@ -180,6 +180,12 @@
     <description>Whether white space around values is removed (--trim).</description>
   </property>
   <property>
+    <name>tagmill.tables</name>
+    <value/>
+    <description>The names of the job's tables, joined by commas (--table). Each has its own
+      tagmill.table.NAME.columns, .where, .each, .keep.empty and .regex.</description>
+  </property>
+  <property>
     <name>tagmill.count</name>
     <value>false</value>
     <description>Whether only the number of rows is written (--count).</description>
@@ -285,6 +291,12 @@
     <value/>
     <description>Instead of running the job, print the statements that load its output into this
       database: postgres, duckdb, sqlite or hive (--schema).</description>
+  </property>
+  <property>
+    <name>tagmill.output.resume</name>
+    <value>false</value>
+    <description>Whether the tasks that a failed run of the same job has finished are kept
+      (--resume).</description>
   </property>
   <property>
     <name>tagmill.output.overwrite</name>

@@ -58,7 +58,7 @@ void finalise_publish(struct jobtracker *jt, struct live_job *job)
 static void abandon(struct chore *chore)
 {
     struct finale *finale = (struct finale *)chore;
-    finale->rc = output_abandon(finale->job->plan, &finale->err);
+    finale->rc = output_suspend(finale->job->plan, &finale->err);
 }
 
 static void abandoned(struct chore *chore)

@@ -53,6 +53,14 @@ int files_copy_to(const char *path, int to, const char *name, struct error *err)
     return close_after(rc, fd, path, err);
 }
 
+int files_save(const char *path, struct slice bytes, struct error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_errno(err, "could not create \"%s\"", path);
+    return close_after(files_write_all(fd, bytes, path, err), fd, path, err);
+}
+
 static int make_dir(const char *path, mode_t mode, struct error *err)
 {
     if (mkdir(path, mode) == 0)
@@ -130,4 +138,23 @@ const char *files_temp_dir(void)
 {
     const char *dir = getenv("TMPDIR");
     return dir && *dir ? dir : "/tmp";
+}
+
+struct listing {
+    struct slice prefix;
+    struct names *names;
+};
+
+static int list_entry(void *context, const char *path, const char *name, struct error *err)
+{
+    (void)path, (void)err;
+    struct listing *listing = context;
+    if (slice_starts_with(slice_of(name), listing->prefix))
+        names_add(listing->names, slice_of(name));
+    return 0;
+}
+
+int files_list(const char *dir, const char *prefix, struct names *out, struct error *err)
+{
+    return files_each(dir, list_entry, &(struct listing){slice_of(prefix), out}, err);
 }

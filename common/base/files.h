@@ -5,6 +5,7 @@
 
 #include "common/base/buf.h"
 #include "common/base/error.h"
+#include "common/base/names.h"
 
 /* path only names fd in an error. */
 MUST_CHECK int files_write_all(int fd, struct slice bytes, const char *path, struct error *err);
@@ -12,6 +13,11 @@ MUST_CHECK int files_write_all(int fd, struct slice bytes, const char *path, str
 MUST_CHECK int files_read_all(const char *path, struct buf *out, struct error *err);
 /* Writes the whole file to fd, which `name` names in an error. */
 MUST_CHECK int files_copy_to(const char *path, int fd, const char *name, struct error *err);
+/* Makes or replaces a file, with no fsync. */
+MUST_CHECK int files_save(const char *path, struct slice bytes, struct error *err);
+/* Adds the names in dir that start with prefix, in order. */
+MUST_CHECK int files_list(const char *dir, const char *prefix, struct names *out,
+                          struct error *err);
 /* Makes path and its missing parents. */
 MUST_CHECK int files_make_dirs(const char *path, mode_t mode, struct error *err);
 /* Visits each entry of dir in the order of their names, until a visit fails. */

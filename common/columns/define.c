@@ -176,7 +176,9 @@ static int define(struct table *table, const struct table_spec *spec, enum table
 struct table *table_from_spec(const struct table_spec *spec, enum table_use use, struct error *err)
 {
     struct table *table = xcalloc(1, sizeof *table);
-    table->engine = xpath_engine_new(XPATH_PREFER_MATCHER, spec->bindings);
+    table->shares_engine = spec->engine;
+    table->engine =
+        spec->engine ? spec->engine : xpath_engine_new(XPATH_PREFER_MATCHER, spec->bindings);
     table->keep_empty = spec->keep_empty;
     table->trim = spec->trim;
     if (define(table, spec, use, err) == 0)
@@ -197,6 +199,16 @@ struct table *table_new(const struct conf *conf, enum table_use use, struct erro
     return table;
 }
 
+struct table *table_beside(struct table *base, const struct conf *conf, enum table_use use,
+                           struct error *err)
+{
+    struct table_spec spec;
+    if (table_spec_read(conf, &spec, err) < 0)
+        return NULL;
+    spec.engine = base->engine;
+    return table_from_spec(&spec, use, err);
+}
+
 void table_free(struct table *table)
 {
     if (!table)
@@ -213,7 +225,8 @@ void table_free(struct table *table)
     free(table->survey);
     fields_free(table->fields);
     regex_free(table->regex);
-    xpath_engine_free(table->engine);
+    if (!table->shares_engine)
+        xpath_engine_free(table->engine);
     arena_free(&table->texts);
     free(table);
 }

@@ -19,6 +19,7 @@ struct column_note {
 struct table {
     struct arena texts;
     struct xpath_engine *engine;
+    bool shares_engine;
     struct table_filter *filters;
     size_t filter_count, filter_capacity;
     struct table_filter each; /* its xpath is NULL if a record is one row */

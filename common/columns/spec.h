@@ -9,7 +9,8 @@
 struct table_spec {
     const char *columns, *where; /* lists */
     const char *each, *regex;
-    const char *bindings; /* of --ns */
+    const char *bindings;        /* of --ns */
+    struct xpath_engine *engine; /* another table's, to share */
     struct record_shape shape;
     const char *fields; /* see fields.h; they stand in for columns */
     const char *survey; /* "names" or "values", if the job is to find the fields */

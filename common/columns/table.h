@@ -21,6 +21,9 @@ struct table;
  * ERR_NO_COLUMNS. Keeps nothing of conf or spec. */
 struct table *table_new(const struct conf *conf, enum table_use use, struct error *err);
 struct table *table_from_spec(const struct table_spec *spec, enum table_use use, struct error *err);
+/* What it reads is added to the needs of base, which must outlive it. */
+struct table *table_beside(struct table *base, const struct conf *conf, enum table_use use,
+                           struct error *err);
 void table_free(struct table *table); /* accepts NULL */
 
 /* Both last as long as the table. */

@@ -54,31 +54,29 @@ static char *part_path(const struct job *job, const char *dir, size_t index, siz
                      job->compression ? compression_extension(job->compression) : "");
 }
 
-static int place_part(const struct job *job, const Pb__Plan *plan, const char *attempt,
-                      const char *part, struct error *err)
+static int place_part(const struct job *job, const char *path, const char *part, struct error *err)
 {
-    if (!attempt) {
+    if (!path) {
         struct output_file *file = output_open_framed(job, part, err);
         return file ? output_finish(file, err) : -1;
     }
     if (access(part, F_OK) == 0) /* it was moved before a crash */
         return 0;
-    char *path = output_attempt_path(plan, attempt);
-    int rc = rename(path, part) < 0 ? error_errno(err, "could not publish \"%s\"", path) : 0;
-    free(path);
-    return rc;
+    return rename(path, part) < 0 ? error_errno(err, "could not publish \"%s\"", path) : 0;
 }
 
 /* With its side files; a lazy job leaves out a part of no bytes. */
 static int place_task(const struct job *job, const Pb__Plan *plan, const char *attempt,
-                      const char *dir, const char *part, struct error *err)
+                      const char *suffix, const char *dir, const char *part, struct error *err)
 {
-    char *path = attempt ? output_attempt_path(plan, attempt) : NULL;
+    char *path = attempt ? xasprintf("%s/%s%s", plan->staging, attempt, suffix) : NULL;
     struct stat info;
     bool is_left_out = job->is_lazy && (!path || (stat(path, &info) == 0 && info.st_size == 0));
     int rc = path ? side_files_publish(path, dir, err) : 0;
+    if (rc == 0 && !is_left_out)
+        rc = place_part(job, path, part, err);
     free(path);
-    return rc < 0 || is_left_out ? rc : place_part(job, plan, attempt, part, err);
+    return rc;
 }
 
 static int add_note(const struct job *job, const char *dir, const char *name, struct slice text,
@@ -107,26 +105,51 @@ static int add_hive_schema(const struct job *job, const char *dir, struct error 
 
 static int mark_success(const struct job *job, const char *dir, struct error *err)
 {
-    if (add_hive_schema(job, dir, err) < 0)
+    if (add_hive_schema(job, dir, err) < 0 || add_note(job, dir, "_SUCCESS", SLICE(""), err) < 0)
         return -1;
-    return add_note(job, dir, "_SUCCESS", SLICE(""), err);
+    return files_sync(dir, err);
+}
+
+/* The parts are the attempts' files with this suffix. */
+static int place_parts(const struct job *job, const Pb__Plan *plan,
+                       const struct output_manifest *manifest, const char *suffix, const char *dir,
+                       struct error *err)
+{
+    size_t count = job->counts ? 1 : manifest->count;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        char *part = part_path(job, dir, i, count);
+        rc = job->counts ? staging_write_count(job, part, manifest->rows, err)
+                         : place_task(job, plan, manifest->attempts[i], suffix, dir, part, err);
+        free(part);
+    }
+    return rc;
+}
+
+static int gather_table(const struct job_table *table, const Pb__Plan *plan,
+                        const struct output_manifest *manifest, const char *parent,
+                        struct error *err)
+{
+    char *dir = xasprintf("%s/%s", parent, table->name);
+    char *suffix = xasprintf(ATTEMPT_TABLES "/%s", table->name);
+    bool failed = files_make_dirs(dir, 0777, err) < 0 ||
+                  place_parts(table->job, plan, manifest, suffix, dir, err) < 0 ||
+                  mark_success(table->job, dir, err) < 0;
+    free(suffix);
+    free(dir);
+    return failed ? -1 : 0;
 }
 
 static int gather_parts(const struct job *job, const Pb__Plan *plan,
                         const struct output_manifest *manifest, const char *dir, struct error *err)
 {
-    bool counts = job->counts;
-    size_t count = counts ? 1 : manifest->count;
-    int rc = files_make_dirs(dir, 0777, err);
-    if (rc == 0)
-        rc = bad_file_add_to(job, plan, manifest->tally, dir, err);
-    for (size_t i = 0; rc == 0 && i < count; i++) {
-        char *part = part_path(job, dir, i, count);
-        rc = counts ? staging_write_count(job, part, manifest->rows, err)
-                    : place_task(job, plan, manifest->attempts[i], dir, part, err);
-        free(part);
-    }
-    return rc < 0 || mark_success(job, dir, err) < 0 ? -1 : files_sync(dir, err);
+    if (files_make_dirs(dir, 0777, err) < 0 ||
+        bad_file_add_to(job, plan, manifest->tally, dir, err) < 0)
+        return -1;
+    int rc = job->table_count ? 0 : place_parts(job, plan, manifest, "", dir, err);
+    for (size_t i = 0; rc == 0 && i < job->table_count; i++)
+        rc = gather_table(&job->tables[i], plan, manifest, dir, err);
+    return rc < 0 ? -1 : mark_success(job, dir, err);
 }
 
 static int make_draft(const struct job *job, const Pb__Plan *plan,

@@ -11,6 +11,7 @@
 #include "common/job/destination.h"
 #include "common/job/output_file.h"
 #include "common/job/paths.h"
+#include "common/job/staging.h"
 #include "common/records/options.h"
 
 #define FILE_PROPERTY "tagmill.bad.file"
@@ -105,7 +106,7 @@ static int write_line(struct sink *sink, struct slice line, struct error *err)
     if (!lines->staging)
         return 0;
     if (!lines->file) {
-        char *path = xasprintf("%s/%s.bad", lines->staging, lines->attempt);
+        char *path = xasprintf("%s/%s" ATTEMPT_BAD, lines->staging, lines->attempt);
         lines->file = output_open_framed(&lines->plain, path, err);
         free(path);
     }
@@ -134,6 +135,16 @@ void bad_lines_free(struct bad_lines *lines)
     output_discard(lines->file);
 }
 
+void bad_lines_rename(Pb__Tally *tally, const char *attempt)
+{
+    for (size_t i = 0; i < tally->n_entries; i++) {
+        if (strcmp(tally->entries[i]->group, NOTES_BAD_FILES) == 0) {
+            free(tally->entries[i]->name);
+            tally->entries[i]->name = xstrdup(attempt);
+        }
+    }
+}
+
 static bool names_piece(const struct tally_entry *entry)
 {
     return strcmp(entry->group, NOTES_BAD_FILES) == 0;
@@ -155,7 +166,7 @@ static int write_pieces(const Pb__Plan *plan, const struct tally *tally, int fd,
     for (size_t i = 0; rc == 0 && i < tally->count; i++) {
         if (!names_piece(&tally->entries[i]))
             continue;
-        char *piece = xasprintf("%s/%s.bad", plan->staging, tally->entries[i].name);
+        char *piece = xasprintf("%s/%s" ATTEMPT_BAD, plan->staging, tally->entries[i].name);
         rc = files_copy_to(piece, fd, name, err);
         free(piece);
     }

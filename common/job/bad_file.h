@@ -26,6 +26,10 @@ MUST_CHECK int bad_lines_finish(struct bad_lines *lines, struct tally *tally, st
 /* Removes those that were not finished. */
 void bad_lines_free(struct bad_lines *lines);
 
+/* For the tally of an attempt whose files have become those of another. The message owns its
+ * strings. */
+void bad_lines_rename(Pb__Tally *tally, const char *attempt);
+
 /* Writes the file into the draft of an output directory, if it belongs there. */
 MUST_CHECK int bad_file_add_to(const struct job *job, const Pb__Plan *plan,
                                const struct tally *tally, const char *draft, struct error *err);

@@ -36,6 +36,7 @@ static const struct {
     {COUNTER_FAILED_REDUCES, "Failed reduce tasks"},
     {COUNTER_REGEX_UNMATCHED, "Records that the pattern did not match"},
     {COUNTER_BAD_RECORDS, "Bad records skipped"},
+    {COUNTER_RESUMED_TASKS, "Tasks kept from an earlier run"},
     {COUNTER_SKIPPED_LINES, "Lines outside records"},
     {COUNTER_REPEATED_SPLITS, "Repeated splits"},
 };

@@ -9,6 +9,7 @@
 #define COUNTERS_INPUT "org.apache.hadoop.mapred.FileInputFormat$Counter"
 #define COUNTERS_OUTPUT "org.apache.hadoop.mapred.FileOutputFormat$Counter"
 #define COUNTERS_TAGMILL "tagmill"
+#define COUNTERS_TABLE_ROWS "Rows in tables" /* a counter for each --table */
 
 /* Summed over the confirmed attempts. */
 #define COUNTER_MAP_INPUT_RECORDS COUNTERS_TASK, "MAP_INPUT_RECORDS"
@@ -26,6 +27,7 @@
 #define COUNTER_BYTES_WRITTEN COUNTERS_OUTPUT, "BYTES_WRITTEN"
 #define COUNTER_REGEX_UNMATCHED COUNTERS_TAGMILL, "REGEX_UNMATCHED_RECORDS"
 #define COUNTER_BAD_RECORDS COUNTERS_TAGMILL, "BAD_RECORDS"
+#define COUNTER_RESUMED_TASKS COUNTERS_TAGMILL, "RESUMED_TASKS" /* finished by an earlier run */
 #define COUNTER_SKIPPED_LINES COUNTERS_TAGMILL, "SKIPPED_LINES"
 
 /* Kept by the scheduler. */

@@ -4,12 +4,14 @@
 #include "common/job/bad_file.h"
 #include "common/job/destination.h"
 #include "common/job/stages.h"
+#include "common/job/tables.h"
 #include "common/records/options.h"
 #include "common/records/reader.h"
 
 static int read_flags(struct job *job, struct error *err)
 {
     if (conf_get_bool(job->conf, "tagmill.count", &job->counts, err) < 0 ||
+        conf_get_bool(job->conf, "tagmill.output.resume", &job->resumes, err) < 0 ||
         conf_get_bool(job->conf, "tagmill.strict", &job->strict, err) < 0 ||
         conf_get_bool(job->conf, "tagmill.output.overwrite", &job->overwrite, err) < 0)
         return -1;
@@ -85,6 +87,11 @@ void job_free(struct job *job)
     for (size_t i = 0; i < job->column_count; i++)
         free((char *)job->columns[i].name);
     free(job->columns);
+    for (size_t i = 0; i < job->table_count; i++) {
+        free(job->tables[i].name);
+        job_free(job->tables[i].job);
+    }
+    free(job->tables);
     buf_free(&job->header);
     buf_free(&job->footer);
     free(job);
@@ -98,8 +105,10 @@ int job_conclude(const struct job *job, const struct tally *tally, struct warnin
     struct table *table = table_new(job->conf, job->table_use, err);
     struct reader *reader = table ? reader_new(job->conf, table_needs(table), err) : NULL;
     int rc = reader ? reader_conclude(reader, tally, warnings, err) : -1;
-    if (rc == 0)
+    if (rc == 0) {
         table_warn(table, tally, warnings);
+        rc = tables_warn(job, tally, warnings, err);
+    }
     reader_free(reader);
     table_free(table);
     if (rc < 0 || !job->strict || warnings->count == 0)

@@ -18,10 +18,16 @@ enum job_code {
     CODE_STREAMING, /* there are none: a Hadoop Streaming job reads the records */
     CODE_QUERY,     /* they are grouped or sorted first */
     CODE_PLUGIN,    /* their records go to a library in C */
+    CODE_TABLES,    /* each stands for a record, which gives rows to every --table */
 };
 
 enum { MAX_REDUCE_STAGES = 2 };
 #define NO_LIMIT UINT64_MAX
+
+struct job_table {
+    char *name;
+    struct job *job;
+};
 
 struct job {
     struct conf *conf;
@@ -31,7 +37,7 @@ struct job {
     const struct compression *compression; /* of the output; NULL for none */
     enum output_kind output_kind;
     bool is_lazy; /* parts of no bytes are left out */
-    bool overwrite, strict;
+    bool overwrite, resumes, strict;
     char *output_path; /* absolute, and behind any link; NULL for standard output */
     bool skips_bad;
     char *bad_path;            /* like output_path, for skipped records; NULL for standard error */
@@ -39,6 +45,8 @@ struct job {
     struct column *columns;    /* of the output; none if user code or --count writes it */
     size_t column_count;
     bool surveys; /* it only finds the fields for another job, and has no output at all */
+    struct job_table *tables; /* see tables.h */
+    size_t table_count;
     enum job_code code;
     uint32_t reduces[MAX_REDUCE_STAGES]; /* the number of tasks in each stage behind the maps */
     size_t reduce_stages;

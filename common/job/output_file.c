@@ -116,6 +116,35 @@ struct output_file *output_open_framed(const struct job *job, const char *path, 
     return open_file(job, path, O_TRUNC, true, err);
 }
 
+struct output_file *output_open_begun(const struct job *job, const char *path, struct error *err)
+{
+    struct output_file *file = output_open_framed(job, path, err);
+    if (!file || begin(file, err) == 0)
+        return file;
+    output_discard(file);
+    return NULL;
+}
+
+struct output_file *output_open_behind(const struct job *job, const char *path, uint64_t size,
+                                       struct error *err)
+{
+    struct output_file *file = open_file(job, path, O_APPEND, true, err);
+    if (!file)
+        return NULL;
+    file->begun = true;
+    file->size = file->written_back = size;
+    if (ftruncate(file->fd, (off_t)size) == 0)
+        return file;
+    error_errno(err, "could not cut \"%s\" to size", path);
+    output_leave(file);
+    return NULL;
+}
+
+uint64_t output_size(const struct output_file *file)
+{
+    return file->size;
+}
+
 struct sink *output_sink(struct output_file *file)
 {
     return &file->rows;
@@ -151,10 +180,19 @@ int output_add_piece(struct output_file *file, const char *path, struct error *e
     return rc;
 }
 
+int output_sync(struct output_file *file, struct error *err)
+{
+    if (fsync(file->fd) == 0)
+        return 0;
+    error_errno(err, "could not sync \"%s\"", name_of(file));
+    unlink(file->path); /* the error above is the one to report */
+    return -1;
+}
+
 static int make_durable(struct output_file *file, struct error *err)
 {
-    if (fsync(file->fd) < 0)
-        return error_errno(err, "could not sync \"%s\"", name_of(file));
+    if (output_sync(file, err) < 0)
+        return -1;
     int fd = file->fd;
     file->fd = -1;
     return close(fd) < 0 ? error_errno(err, "could not close \"%s\"", name_of(file)) : 0;
@@ -171,15 +209,20 @@ int output_finish(struct output_file *file, struct error *err)
     return 0;
 }
 
-void output_discard(struct output_file *file)
+void output_leave(struct output_file *file)
 {
     if (!file)
         return;
-    /* What fails here is harmless: the staging directory is removed in the end. */
-    if (file->path && file->fd >= 0)
-        close(file->fd);
-    if (file->path)
+    /* NFS reports here that a write has failed. */
+    if (file->path && file->fd >= 0 && close(file->fd) < 0)
         unlink(file->path);
     free(file->path);
     free(file);
+}
+
+void output_discard(struct output_file *file)
+{
+    if (file && file->path)
+        unlink(file->path); /* if that fails, it goes with the staging directory */
+    output_leave(file);
 }

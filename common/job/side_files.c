@@ -6,10 +6,11 @@
 
 #include "common/base/files.h"
 #include "common/job/paths.h"
+#include "common/job/staging.h"
 
 char *side_files_dir(const char *staging_file)
 {
-    return xasprintf("%s.files", staging_file);
+    return xasprintf("%s" ATTEMPT_SIDE_FILES, staging_file);
 }
 
 static int move(const char *from, const char *to, struct error *err);

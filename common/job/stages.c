@@ -5,6 +5,7 @@
 #include "common/job/plugin_job.h"
 #include "common/job/query_stages.h"
 #include "common/job/streaming.h"
+#include "common/job/tables.h"
 
 enum { MIN_SORT_MEMORY = 1 << 10, MAX_SORT_MB = 4095, MAX_FAN_IN = 10 * 1000 };
 
@@ -22,6 +23,7 @@ static const struct {
     /* Checks the code's options, and adds its stages. */
     int (*describe)(struct job *job, struct error *err);
 } codes[] = {
+    {CODE_TABLES, {TABLES_PROPERTY}, tables_describe},
     {CODE_QUERY, {"tagmill.group.by", "tagmill.agg", "tagmill.sort.by"}, query_stages_describe},
     {CODE_PLUGIN, {PLUGIN_PROPERTY}, plugin_job_describe},
     {CODE_STREAMING, {"tagmill.streaming"}, streaming_describe_hadoop},
@@ -48,6 +50,8 @@ static int refuse_code_beside(const struct conf *conf, size_t query, struct erro
         error_set(err, ERR_USAGE, "%s cannot be used with %s",
                   conf_label(conf, asking_property(conf, codes[query].asked_by)),
                   conf_label(conf, other));
+        if (codes[query].code == CODE_TABLES)
+            return error_hint(err, "Make that table in a job of its own.");
         return error_hint(err, "Group and sort in your own reducer, or in a second job.");
     }
     return 0;
@@ -94,7 +98,8 @@ int stages_choose(struct job *job, struct error *err)
         i++;
     job->code = codes[i].code;
     if (read_limit(job, err) < 0 || read_sort_options(job, err) < 0 ||
-        (job->code == CODE_QUERY && refuse_code_beside(job->conf, i, err) < 0))
+        ((job->code == CODE_QUERY || job->code == CODE_TABLES) &&
+         refuse_code_beside(job->conf, i, err) < 0))
         return -1;
     return codes[i].describe(job, err);
 }

@@ -1,18 +1,13 @@
 #include "common/job/staging.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/files.h"
-#include "common/job/bad_file.h"
-#include "common/job/destination.h"
 #include "common/job/output_file.h"
 #include "common/job/paths.h"
-
-enum { LONGEST_STEM = 128 };
 
 char *staging_path(const Pb__Plan *plan, const char *name)
 {
@@ -38,6 +33,15 @@ uint64_t staging_first_inode(const Pb__Plan *plan)
     return dash ? strtoull(dash + 1, NULL, 16) : 0;
 }
 
+bool staging_is_own_ending(const char *ending)
+{
+    const char *digits = "0123456789abcdef", *dash = ending + strspn(ending, digits);
+    if (dash == ending || *dash != '-')
+        return false;
+    const char *end = dash + 1 + strspn(dash + 1, digits);
+    return !*end || strcmp(end, STAGING_DOOMED) == 0;
+}
+
 int staging_rename(const Pb__Plan *plan, const char *from, const char *to, struct error *err)
 {
     char *old_path = staging_path(plan, from), *new_path = staging_path(plan, to);
@@ -48,77 +52,58 @@ int staging_rename(const Pb__Plan *plan, const char *from, const char *to, struc
     return rc;
 }
 
-static int make_staging(const struct job *job, const char *parent, Pb__Plan *plan,
-                        struct error *err)
+int staging_remove(const char *staging, struct error *err)
 {
-    uint64_t inode;
-    if (staging_inode(job->output_path, &inode, err) < 0)
-        return -1;
-    const char *name = path_name(job->output_path);
-    char *path = xasprintf("%s/.%s.tagmill-%08" PRIx32 "-%" PRIx64, parent[1] ? parent : "",
-                           strlen(name) > LONGEST_STEM ? "output" : name, arc4random(), inode);
-    if (mkdir(path, 0777) < 0) {
-        error_errno(err, "could not write in \"%s\"", parent);
-        free(path);
-        return error_hint(err, "The output is made in a hidden directory beside its place.");
-    }
-    plan->staging = path;
-    return 0;
-}
-
-/* Checks first, so that a refused job makes no directory. */
-static int make_parent(const struct job *job, const Pb__Plan *plan, const char *parent,
-                       struct error *err)
-{
-    if (access(parent, F_OK) == 0)
-        return 0;
-    return destination_check(job, plan, err) < 0 ? -1 : files_make_dirs(parent, 0777, err);
-}
-
-static int make_temporary_staging(Pb__Plan *plan, struct error *err)
-{
-    char *parent = path_absolute(files_temp_dir(), err);
-    if (!parent)
-        return -1;
-    char *path = xasprintf("%s/tagmill-XXXXXX", parent);
-    plan->staging = mkdtemp(path);
-    if (!plan->staging) {
-        error_errno(err, "could not write in \"%s\"", parent);
-        free(path);
-    }
-    free(parent);
-    return plan->staging ? 0 : -1;
-}
-
-int output_prepare(const struct job *job, Pb__Plan *plan, struct error *err)
-{
-    if (bad_file_check(job, plan, err) < 0)
-        return -1;
-    if (job->output_kind == OUTPUT_STDOUT)
-        return job->skips_bad && !job->surveys ? make_temporary_staging(plan, err) : 0;
-    char *parent = path_parent(job->output_path);
-    int rc = make_parent(job, plan, parent, err) < 0 || destination_check(job, plan, err) < 0
-                 ? -1
-                 : make_staging(job, parent, plan, err);
+    /* It goes in one step first: half a staging directory would mislead a later publish. */
+    char *doomed = xasprintf("%s" STAGING_DOOMED, staging), *parent = path_parent(staging);
+    int rc = 0;
+    if (rename(staging, doomed) == 0)
+        rc = files_sync(parent, err);
+    else if (errno != ENOENT)
+        rc = error_errno(err, "could not remove \"%s\"", staging);
+    if (rc == 0)
+        rc = files_remove_tree(doomed, err);
+    free(doomed);
     free(parent);
     return rc;
 }
 
 int output_abandon(const Pb__Plan *plan, struct error *err)
 {
-    if (!plan->staging)
-        return 0;
-    /* It goes in one step first: half a staging directory would mislead a later publish. */
-    char *doomed = xasprintf("%s.done", plan->staging), *parent = path_parent(plan->staging);
+    return plan->staging ? staging_remove(plan->staging, err) : 0;
+}
+
+void output_remove_attempt(const char *path)
+{
+    static const char *const suffixes[] = {ATTEMPT_RECEIPT, ATTEMPT_OUTPUT_SUFFIXES};
+    struct error err;
     int rc = 0;
-    if (rename(plan->staging, doomed) == 0)
-        rc = files_sync(parent, err);
-    else if (errno != ENOENT)
-        rc = error_errno(err, "could not remove \"%s\"", plan->staging);
-    if (rc == 0)
-        rc = files_remove_tree(doomed, err);
-    free(doomed);
-    free(parent);
+    for (size_t i = 0; rc == 0 && i < ARRAY_LEN(suffixes); i++) {
+        char *file = xasprintf("%s%s", path, suffixes[i]);
+        rc = files_remove_tree(file, &err);
+        free(file);
+    }
+}
+
+struct output_file *output_open_table(const struct job_table *table, const char *path,
+                                      struct error *err)
+{
+    char *dir = xasprintf("%s" ATTEMPT_TABLES, path), *part = xasprintf("%s/%s", dir, table->name);
+    struct output_file *file = NULL;
+    if (mkdir(dir, 0777) < 0 && errno != EEXIST)
+        error_errno(err, "could not make the directory \"%s\"", dir);
+    else
+        file = output_open_attempt(table->job, part, err);
+    free(part);
+    free(dir);
+    return file;
+}
+
+int output_finish_tables(const char *path, struct error *err)
+{
+    char *dir = xasprintf("%s" ATTEMPT_TABLES, path);
+    int rc = files_sync(dir, err);
+    free(dir);
     return rc;
 }
 

@@ -11,7 +11,22 @@
 #define STAGING_RESULT "_result" /* the output, complete; after an exchange, the old one */
 #define STAGING_SEAL "_seal"     /* holds the inode of the complete output, to tell them apart */
 #define STAGING_REPLACED "_replaced" /* the old output, where there is no exchange */
+#define STAGING_OWNER "_owner"       /* the job has not ended; names the host that has it locked */
+#define STAGING_IDENTITY "_job"      /* see common/resume/identity.h */
+#define STAGING_LEDGER "_ledger"     /* see common/resume/ledger.h */
+#define STAGING_KEPT "_kept"         /* the files of tasks that an earlier run has finished */
+#define STAGING_DOOMED ".done"       /* ends the directory's name while it is being removed */
 
+/* What may stand behind an attempt's name. */
+#define ATTEMPT_BAD ".bad"
+#define ATTEMPT_TABLES ".tables" /* a directory, with a file for each --table */
+#define ATTEMPT_SIDE_FILES ".files"
+#define ATTEMPT_OUTPUT_SUFFIXES "", ATTEMPT_BAD, ATTEMPT_TABLES, ATTEMPT_SIDE_FILES
+#define ATTEMPT_RECEIPT ".receipt"
+
+/* True for what can follow ".tagmill-" in the directory's name. */
+bool staging_is_own_ending(const char *ending);
+MUST_CHECK int staging_remove(const char *staging, struct error *err);
 /* The caller frees it. */
 char *staging_path(const Pb__Plan *plan, const char *name);
 /* 0 if there is nothing at path. */

@@ -96,6 +96,10 @@ static int check_job(const struct job *job, const struct dialect *dialect, struc
 {
     if (!job->column_count)
         return error_set(err, ERR_USAGE, "--schema needs a job whose output has columns");
+    if (job->columns[0].type == VALUE_OBJECT) {
+        error_set(err, ERR_USAGE, "--schema cannot describe nested JSON");
+        return error_hint(err, "Name the columns with -c, or write CSV.");
+    }
     /* A client's own commands end with their line. Hive has only SQL, and escapes for it. */
     if (dialect != &hive_dialect && job->output_path && strpbrk(job->output_path, "\r\n"))
         return error_set(err, ERR_USAGE, "--schema cannot name a path that has a line end in it");
@@ -144,5 +148,12 @@ int schema_write(const struct job *job, const char *dialect_name, struct buf *ou
                  struct warnings *warnings, struct error *err)
 {
     const struct dialect *dialect = dialect_named(dialect_name, err);
-    return dialect ? write_table(job, dialect, out, warnings, err) : -1;
+    if (!dialect)
+        return -1;
+    int rc = job->table_count ? 0 : write_table(job, dialect, out, warnings, err);
+    for (size_t i = 0; rc == 0 && i < job->table_count; i++) {
+        buf_add_text(out, i ? "\n" : "");
+        rc = write_table(job->tables[i].job, dialect, out, warnings, err);
+    }
+    return rc;
 }

@@ -4,12 +4,13 @@
 #include "tasktracker/task/query_code.h"
 #include "tasktracker/task/rows_code.h"
 #include "tasktracker/task/streaming/streaming_code.h"
+#include "tasktracker/task/tables_code.h"
 
 static struct code *(*const makers[])(const struct job *job, const struct column *columns,
                                       size_t count, struct error *err) = {
     [CODE_ROWS] = rows_code_new,           [CODE_COMMANDS] = streaming_code_new,
     [CODE_STREAMING] = streaming_code_new, [CODE_QUERY] = query_code_new,
-    [CODE_PLUGIN] = plugin_code_new,
+    [CODE_PLUGIN] = plugin_code_new,       [CODE_TABLES] = tables_code_new,
 };
 
 struct code *code_new(const struct job *job, const struct column *columns, size_t count,

@@ -2,6 +2,7 @@
 
 #include "common/job/counters.h"
 #include "common/job/output.h"
+#include "common/resume/receipts.h"
 #include "tasktracker/task/mapper.h"
 #include "tasktracker/task/outlet.h"
 #include "tasktracker/task/reducer.h"
@@ -97,6 +98,7 @@ static int run_into_file(struct task_runner *runner, struct attempt *attempt, st
     if (run_code(runner, attempt, output_sink(file), err) == 0)
         return output_finish(file, err);
     output_discard(file);
+    output_remove_attempt(attempt->task->output); /* its tables, too */
     return -1;
 }
 
@@ -122,11 +124,17 @@ static int run_attempt(struct task_runner *runner, struct attempt *attempt, stru
 Pb__TaskReport *task_runner_run(struct task_runner *runner, const Pb__Task *task,
                                 struct task_host *host)
 {
+    bool is_kept = task->output && task_is_of_last_stage(task, runner->job->reduce_stages);
+    Pb__TaskReport *report = is_kept && runner->job->resumes ? receipt_redeem(task) : NULL;
+    if (report)
+        return report;
     struct attempt attempt;
     struct error err;
     attempt_init(&attempt, task, host);
     int rc = run_attempt(runner, &attempt, &err);
-    Pb__TaskReport *report = attempt_report(&attempt, rc < 0 ? &err : NULL);
+    report = attempt_report(&attempt, rc < 0 ? &err : NULL);
+    if (is_kept && rc == 0)
+        receipt_write(task, report);
     attempt_free(&attempt);
     return report;
 }

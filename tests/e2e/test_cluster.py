@@ -78,7 +78,7 @@ def test_bad_input_fails_as_under_run(cluster, tagmill, tmp_path, document, opti
     job = ["in.xml", "-t", "r", "-c", "id", "--split-size", "100", "-o", "out", "-q", *options]
     expected = tagmill("run", *job, status=1).err
     assert tagmill("submit", *job, status=1).err == expected
-    assert os.listdir(tmp_path) == ["in.xml"]
+    assert not (tmp_path / "out").exists()
     (failed,) = cluster.jobtracker.view()["failed_jobs"]
     assert failed["maps"]["failed_attempts"] <= 1
     assert tagmill("job", "-wait", failed["id"], status=1).err.endswith(expected)

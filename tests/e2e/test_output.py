@@ -35,7 +35,7 @@ def names(directory):
         ("o.csv.bz2", "csv", bz2.decompress),
         ("x" * 251 + ".csv", "csv", bytes),
     ],
-    ids=lambda value: str(value)[-12:],
+    ids=lambda value: value[-12:] if isinstance(value, str) else "",
 )
 def test_the_extension_chooses_format_and_compression(run, tmp_path, name, form, unpack):
     assert run("-o", name).out == ""

@@ -34,16 +34,18 @@ def run(tagmill, tmp_path):
     return run
 
 
-def load_into_sqlite(directory, script, rows=b""):
-    """The name, the columns and the rows of the only table."""
+def sqlite_tables(directory, script, rows=b""):
+    """The columns and the rows of each table that the script makes."""
     (directory / "load.sql").write_bytes(script)
     command = [shutil.which("sqlite3"), "-init", "/dev/null", "db", ".read load.sql"]
     done = subprocess.run(command, cwd=directory, input=rows, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
     database = sqlite3.connect(directory / "db")
-    ((name,),) = database.execute("SELECT name FROM sqlite_master")
-    found = database.execute('SELECT * FROM "%s"' % name.replace('"', '""'))
-    return name, [column[0] for column in found.description], found.fetchall()
+    tables = {}
+    for (name,) in database.execute("SELECT name FROM sqlite_master").fetchall():
+        found = database.execute('SELECT * FROM "%s"' % name.replace('"', '""'))
+        tables[name] = [column[0] for column in found.description], found.fetchall()
+    return tables
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,7 @@ def test_sqlite_reads_back_every_value(run, tmp_path, table, words):
     printed = run(*words).stdout
     script = run(*words, "--schema", "sqlite").stdout
     names = [name.replace("\n", "_") for name in NAMES[:-1]] + ["SELECT_2"]
-    assert load_into_sqlite(tmp_path, script, printed) == (table, names, ROWS)
+    assert sqlite_tables(tmp_path, script, printed) == {table: (names, ROWS)}
     assert not (tmp_path / "x").exists()
 
 
@@ -70,7 +72,7 @@ def test_a_lone_column_needs_a_null_of_its_own(run, tmp_path):
     run(*words, columns=["-ct"])
     done = run(*words, "--schema=sqlite", columns=["-ct"])
     assert done.err == ""
-    assert load_into_sqlite(tmp_path, done.stdout)[2] == [row[:1] for row in ROWS]
+    assert sqlite_tables(tmp_path, done.stdout)["o"][1] == [row[:1] for row in ROWS]
 
 
 def test_the_job_is_not_run(run, tmp_path):
@@ -117,3 +119,8 @@ def test_a_hive_directory_describes_itself(run, tmp_path):
 def test_what_cannot_be_loaded_is_refused(run, words, complaint):
     done = run(*words, status=2)
     assert complaint in done.err and done.out == ""
+
+
+def test_discovered_fields_have_a_schema_unless_they_nest(run):
+    assert '"u" text,\n  "t" text\n)' in run("--schema=postgres", columns=[]).out
+    assert "nested" in run("--schema=duckdb", "-fjsonl", columns=[], status=2).err

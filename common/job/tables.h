@@ -1,0 +1,18 @@
+/* tables.h - a job with --table. Its own filters choose the records, and each of its tables is a
+ * job of its own that makes rows of those, for the directory OUT/NAME. */
+#pragma once
+
+#include "common/job/job.h"
+
+#define TABLES_PROPERTY "tagmill.tables"
+
+/* tagmill.table.NAME.columns for tagmill.columns, and so on. The caller frees it. */
+char *tables_property(const char *table, const char *property);
+/* Sets job->tables. For stages.c. */
+MUST_CHECK int tables_describe(struct job *job, struct error *err);
+/* Adds one table's notes to an attempt's tally, apart from those of the others. */
+void tables_add_notes(const struct job_table *table, const struct tally *notes,
+                      struct tally *tally);
+/* Words the warnings of all the tables. */
+MUST_CHECK int tables_warn(const struct job *job, const struct tally *tally,
+                           struct warnings *warnings, struct error *err);

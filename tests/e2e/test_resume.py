@@ -1,0 +1,158 @@
+"""--resume, and what a failed job leaves behind."""
+
+import os
+import re
+import signal
+
+import pytest
+from conftest import wait_until
+from faults import ALWAYS, INTERRUPT, KILL, content, hidden, remove
+
+pytest_plugins = ["cluster", "faults"]
+
+# The comments fool the guesses, and the long record leaves splits empty.
+RECORDS = "".join(
+    f"<r><a>{'x' if n % 7 == 3 else n}</a>{'<e/>' * 60 * (n == 2)}</r><!--<r><a>0</a></r>-->"
+    for n in range(30)
+)
+
+
+@pytest.fixture
+def run(tagmill, faults, tmp_path):
+    (tmp_path / "in.xml").write_text(f"<d>{RECORDS}</d>")
+
+    def run(*words, command="run", **options):
+        return tagmill(command, "in*.xml", "-tr", "--split-size=100", "-j1", *words, **options)
+
+    return run
+
+
+@pytest.fixture
+def stop(run, faults, tmp_path):
+    """Ends a job halfway, and returns all that a calm run would have left."""
+
+    def stop(*words, mode=KILL, **options):
+        before = set(tmp_path.iterdir())
+        faults.disarm()
+        run(*words, **options)
+        calm, calls = content(tmp_path), faults.calls()
+        for path in set(tmp_path.iterdir()) - before:
+            remove(path)
+        faults.arm(mode, calls // 3)
+        status = {KILL: -signal.SIGKILL, INTERRUPT: -signal.SIGINT, ALWAYS: 1}[mode]
+        run(*words, status=status, **options)
+        faults.disarm()
+        assert set(tmp_path.iterdir()) - before == set(hidden(tmp_path)) != set()
+        return calm
+
+    return stop
+
+
+def kept(done):
+    found = re.search(r"(\d+) tasks? kept", done.err)
+    return int(found[1]) if found else 0
+
+
+@pytest.mark.parametrize("mode", [ALWAYS, INTERRUPT, KILL], ids=["full", "ctrl-c", "kill"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["-ca", "-oo.csv"],
+        ["-ca", "-oo"],
+        ["-ca,never", "-oo.jsonl.zst", "--limit=25"],
+        ["-ca", "-oo", "--limit=25"],
+        ["-cn:int=a", "--bad-records=skip", "-oo.csv"],
+        ["--bad-records=skip", "-oo", "--table=p", "-ca", "--table=q", "-cn:int=a"],
+        ["-ca", "--sort-by=a", "--reducers=8", "-oo.csv"],
+        ["-ca", "--group-by=a", "--agg=n=count()", "--reducers=8", "-oo"],
+    ],
+    ids=" ".join,
+)
+def test_the_rest_gives_the_bytes_of_a_calm_run(run, stop, tmp_path, words, mode):
+    calm = stop(*words, mode=mode)
+    done = run(*words, "--resume", "-j2")
+    assert content(tmp_path) == calm and kept(done) > 1
+    assert ("never matched" in done.err) == ("-ca,never" in words)
+
+
+@pytest.mark.parametrize("output", ["o.csv", "o"])
+@pytest.mark.parametrize("command", ["run", "submit"])
+def test_finished_parts_are_not_made_again(run, stop, tmp_path, request, command, output):
+    if command == "submit":
+        request.getfixturevalue("cluster")
+    calm = stop("-ca", "-o", output, mode=ALWAYS, command=command)
+    # A change that neither size nor time betrays would show in a part that was made again.
+    source = tmp_path / "in.xml"
+    before = source.stat()
+    with source.open("r+b") as file:
+        file.write(b"<d><r><a>9")
+    os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+    run("-ca", "-o", output, "--resume", command=command)
+    assert content(tmp_path / output) == calm[output] and not hidden(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "change, words, complaint",
+    [
+        (lambda path: os.utime(path / "in.xml", (1, 1)), [], '"in.xml" has changed'),
+        (lambda path: (path / "in2.xml").write_text("<r/>"), [], "from 1 files to 2"),
+        (None, ["-cb"], "-c (--columns) has changed"),
+        (None, ["--trim"], "--trim has changed"),
+        (None, ["--split-size=99"], "it was 100"),
+    ],
+    ids=["time", "files", "columns", "trim", "split"],
+)
+def test_another_job_is_refused(run, stop, tmp_path, change, words, complaint):
+    stop("-ca", "-oo")
+    if change:
+        change(tmp_path)
+    before = content(tmp_path)
+    assert complaint in run("-ca", "-oo", "--resume", *words, status=1).err
+    assert content(tmp_path) == before
+
+
+def test_a_damaged_record_is_refused(run, stop, tmp_path):
+    stop("-ca", "-oo")
+    record = hidden(tmp_path)[0] / "_job"
+    record.write_bytes(record.read_bytes()[:-1] + b"?")
+    assert "damaged" in run("-ca", "-oo", "--resume", status=1).err
+
+
+@pytest.mark.parametrize("output, pattern", [("o", "attempt*_0"), ("o.csv", "_result")])
+def test_rows_that_are_cut_off_are_made_again(run, stop, tmp_path, output, pattern):
+    calm = stop("-ca", "-o", output)
+    part = min(hidden(tmp_path)[0].glob(pattern))
+    os.truncate(part, part.stat().st_size - 3)
+    assert kept(run("-ca", "-o", output, "--resume")) and content(tmp_path) == calm
+
+
+def test_the_next_run_removes_only_its_own_leftovers(run, stop, tmp_path):
+    stop("-ca", "-oo.csv")
+    run("-ca", "-oo")
+    (tmp_path / ".o.csv.tagmill-mine").mkdir()
+    assert len(hidden(tmp_path)) == 2
+    assert not kept(run("-cb=a", "-oo.csv"))
+    assert hidden(tmp_path) == [tmp_path / ".o.csv.tagmill-mine"]
+
+
+def test_a_run_that_is_alive_is_left_alone(tagmill, run, tmp_path):
+    words = ["run", "-", "-tr", "-ca", "-oo.csv", "--overwrite"]
+    with tagmill.start(*words, stdin=-1) as first:
+        wait_until(lambda: list(tmp_path.glob(".o*/_ledger")))
+        assert "still writing" in run("-ca", "-oo.csv", "--resume", status=1).err
+        run("-ca", "-oo.csv")
+        first.communicate(b"<r><a>1</a></r>")
+    assert first.returncode == 0 and (tmp_path / "o.csv").read_text() == "a\n1\n"
+
+
+@pytest.mark.parametrize("output", ["o.csv", "o"])
+def test_a_job_with_nothing_to_show_leaves_nothing(run, tmp_path, output):
+    assert "--resume" not in run("-cn:int=a", "-o", output, "--split-size=1M", status=1).err
+    assert not hidden(tmp_path)
+    assert "--resume" in run("-cn:int=a", "-o", output, status=1).err
+    assert not kept(run("-ca", "-o", f"new-{output}", "--resume"))
+
+
+def test_streams_cannot_be_resumed(tagmill, run):
+    assert "needs -o" in run("-ca", "--resume", status=2).err
+    assert "pipe" in tagmill("run", "-", "-tr", "-ca", "-oo", "--resume", status=2).err
