@@ -34,7 +34,7 @@ static void announce(const struct attempt *attempt, enum sched_action_kind kind)
                });
 }
 
-static void dismiss(const struct attempt *attempt)
+void attempt_dismiss(const struct attempt *attempt)
 {
     announce(attempt, attempt->holds_slot ? SCHED_KILL : SCHED_DISCARD);
 }
@@ -48,7 +48,8 @@ static Pb__Occasion occasion_of_next(const struct task *task)
         return PB__OCCASION__OCCASION_SPECULATIVE;
     if (task->index < task->stage->frontier)
         return PB__OCCASION__OCCASION_REMAKE;
-    if (attempt_is_held(last) || last->state == PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE)
+    if ((attempt_is_held(last) && !last->shuns_tracker) ||
+        last->state == PB__ATTEMPT_STATE__ATTEMPT_OBSOLETE)
         return PB__OCCASION__OCCASION_REPEAT;
     return PB__OCCASION__OCCASION_RETRY;
 }
@@ -156,6 +157,13 @@ static void note_result(struct attempt *attempt)
     stage->results.ms += attempt->finish_time - attempt->start_time;
 }
 
+/* Before the verdict, or a broken tracker would eat its way through all unconfirmed splits. */
+static void note_crash(struct attempt *attempt)
+{
+    attempt->shuns_tracker = true;
+    blacklist_note_failure(job_of(attempt), attempt->tracker);
+}
+
 void attempt_hold(struct attempt *attempt, const Pb__TaskReport *report)
 {
     set_state(attempt, PB__ATTEMPT_STATE__ATTEMPT_UNCONFIRMED);
@@ -170,9 +178,8 @@ void attempt_hold(struct attempt *attempt, const Pb__TaskReport *report)
     }
     if (report->outcome == PB__OUTCOME__OUTCOME_DONE)
         note_result(attempt);
-    /* Before the verdict, or a broken tracker would eat its way through all unconfirmed splits. */
     else if (report->failure && report->failure->kind == ERR_SYSTEM && attempt->tracker)
-        blacklist_note_failure(job_of(attempt), attempt->tracker);
+        note_crash(attempt);
     annals_note_end(attempt);
 }
 
@@ -233,7 +240,7 @@ void attempt_charge(struct attempt *attempt)
         (kind == ERR_BAD_INPUT || kind == ERR_USAGE || has_failed_enough(attempt)))
         fail_task(attempt);
     else
-        dismiss(attempt);
+        attempt_dismiss(attempt);
 }
 
 void attempt_drop(struct attempt *attempt, Pb__AttemptState state, const char *reason)
@@ -251,7 +258,7 @@ void attempt_drop(struct attempt *attempt, Pb__AttemptState state, const char *r
     }
     if (was_running)
         annals_note_end(attempt);
-    dismiss(attempt);
+    attempt_dismiss(attempt);
 }
 
 void attempt_lose(struct attempt *attempt, const char *reason)
@@ -312,7 +319,7 @@ void attempt_uncommit(struct attempt *winner)
         set_fault(winner, winner->reason ? winner->reason : lost,
                   "Check the TaskTrackers' disks, and that they can reach each other.");
         mark_failed(winner);
-        dismiss(winner);
+        attempt_dismiss(winner);
     } else {
         attempt_drop(winner, PB__ATTEMPT_STATE__ATTEMPT_KILLED, lost);
     }

@@ -33,12 +33,21 @@ static uint32_t strikes_of(const struct sched *s, const struct tracker *tracker)
     return s->now - tracker->last_strike < s->options.blacklist_ms ? tracker->strikes : 0;
 }
 
+static uint32_t count_blacklisted(const struct sched *s)
+{
+    uint32_t count = 0;
+    const struct tracker *tracker;
+    TAILQ_FOREACH (tracker, &s->live_trackers, in_live)
+        count += blacklisted_by_cluster(s, tracker);
+    return count;
+}
+
 void blacklist_note_success(const struct sched_job *job)
 {
     const struct sched *s = job->sched;
     for (size_t i = 0; i < job->experience_count; i++) {
         struct tracker *tracker = s->trackers[i];
-        if (blacklisted_by_job(job, tracker)) {
+        if (blacklisted_by_job(job, tracker) && count_blacklisted(s) < s->live_count / 2) {
             tracker->strikes = strikes_of(s, tracker) + 1;
             tracker->last_strike = s->now;
         }

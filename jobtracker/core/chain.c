@@ -36,6 +36,25 @@ static bool exit_to_follow(const struct task *task, struct position *exit)
     return exit->block < task->split.end;
 }
 
+static bool is_crash(const struct attempt *attempt)
+{
+    return attempt_is_held(attempt) && attempt->report->failure &&
+           attempt->report->failure->kind == ERR_SYSTEM;
+}
+
+/* A crash is seldom the guess's fault, and if each waited for its checkpoint they would be retried
+ * one after another. */
+static bool may_retry_unconfirmed(const struct task *task)
+{
+    uint32_t crashes = task->failures;
+    for (const struct attempt *attempt = task->attempts; attempt; attempt = attempt->older) {
+        if (attempt_is_held(attempt) && !is_crash(attempt))
+            return false;
+        crashes += is_crash(attempt);
+    }
+    return crashes + 1 < policy_of(task->stage)->max_attempts;
+}
+
 bool chain_wants_run(const struct task *task)
 {
     if (task->confirmed)
@@ -44,7 +63,8 @@ bool chain_wants_run(const struct task *task)
     if (task->attempt_count >= ATTEMPT_NUMBERS / 2 || task_is_on_last_chance(task))
         return false;
     struct position exit;
-    return task->state == PB__TASK_STATE__TASK_PENDING || exit_to_follow(task, &exit);
+    return task->state == PB__TASK_STATE__TASK_PENDING || exit_to_follow(task, &exit) ||
+           may_retry_unconfirmed(task);
 }
 
 static void choose_entry(struct attempt *attempt)
@@ -56,6 +76,9 @@ static void choose_entry(struct attempt *attempt)
         attempt->has_entry = task->split.start != 0;
     } else if (exit_to_follow(task, &attempt->entry)) {
         attempt->has_entry = task->followed_exit = true;
+    } else if (attempt->older && is_crash(attempt->older)) {
+        attempt->entry = attempt->older->entry;
+        attempt->has_entry = attempt->older->has_entry;
     }
 }
 
@@ -186,6 +209,10 @@ static void judge(struct attempt *attempt, struct task **next)
 static struct task *judge_all(struct task *task)
 {
     struct task *next = NULL;
+    /* Before a retry can win, which would leave them uncounted. */
+    for (struct attempt *attempt = task->attempts; attempt; attempt = attempt->older)
+        if (is_crash(attempt) && !attempt->confirmed)
+            judge(attempt, &next);
     for (struct attempt *attempt = task->attempts; attempt; attempt = attempt->older)
         if (attempt_is_running(attempt) || attempt_is_held(attempt))
             judge(attempt, &next);

@@ -330,6 +330,8 @@ void attempt_destroy(struct attempt *attempt);
 /* A running attempt has ended, and waits to be judged. */
 void attempt_hold(struct attempt *attempt, const Pb__TaskReport *report);
 void attempt_leave_slot(struct attempt *attempt);
+/* Has it killed if it holds a slot, and else discarded. */
+void attempt_dismiss(const struct attempt *attempt);
 /* The verdicts. Each takes a held attempt; attempt_drop also a running one, which it kills. */
 void attempt_commit(struct attempt *attempt);
 void attempt_charge(struct attempt *attempt);

@@ -38,6 +38,14 @@ static void acquit(struct attempt *attempt)
     task_review(attempt->task);
 }
 
+static bool welcome_back(struct attempt *attempt)
+{
+    acquit(attempt);
+    if (attempt->holds_slot && !attempt_is_running(attempt))
+        attempt_dismiss(attempt); /* the kill may not have arrived */
+    return attempt->holds_slot || attempt_is_held(attempt) || attempt == attempt->task->decisive;
+}
+
 static void recall_brief(struct attempt *attempt, const Pb__MapTask *map)
 {
     attempt->confirmed = map->confirmed;
@@ -52,10 +60,8 @@ bool sched_attempt_adopt(struct sched *s, const char *tracker, struct attempt_id
 {
     struct tracker *host = tracker_find(s, tracker);
     struct attempt *attempt = attempt_find(s, id);
-    if (attempt) {
-        acquit(attempt);
-        return attempt->holds_slot && attempt->tracker == host;
-    }
+    if (attempt)
+        return welcome_back(attempt);
     struct task *owner = host ? open_task(s, id.task) : NULL;
     if (!owner || (id.task.kind == TASK_MAP && !task->map) ||
         id.number / ATTEMPT_NUMBERS >= owner->stage->job->spec.restarts ||

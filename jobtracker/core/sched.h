@@ -124,9 +124,9 @@ void sched_attempt_describe(struct sched *s, struct attempt_id id, const char *t
 void sched_attempt_ended(struct sched *s, struct attempt_id id, const Pb__TaskReport *report);
 /* A running, confirmed attempt has done what cannot be undone, so its failure is its task's. */
 void sched_attempt_forbid_retry(struct sched *s, struct attempt_id id);
-/* Takes over an attempt that an earlier scheduler launched as `task` on a tracker that has joined
- * since. True also if it holds a slot there already. If false, stop it and remove what it wrote,
- * unless it is a stored commit. */
+/* Offers an attempt, launched as `task`, that a tracker still has when it connects anew. One of an
+ * earlier scheduler is taken over; never offer one that such a scheduler discarded. If this returns
+ * false, stop the attempt and remove what it wrote. */
 bool sched_attempt_adopt(struct sched *s, const char *tracker, struct attempt_id id,
                          const Pb__Task *task, uint64_t start_time);
 /* Stops an attempt on request; if it `fails`, that counts against its task. False unless it runs.

@@ -47,6 +47,8 @@ void corpus_init(struct corpus *corpus, const struct corpus_shape *shape, struct
         fake_input(corpus->plan, size, is_cut);
         corpus->files[i] = make_file(size, shape, rng);
     }
+    corpus->plan->has_row_limit = shape->has_row_limit;
+    corpus->plan->row_limit = rng_below(rng, 2 * shape->max_file_size / shape->record_size + 1);
     splits_init(&corpus->splits, corpus->plan);
 }
 
@@ -77,7 +79,7 @@ enum context_verdict corpus_fold(struct slice before, struct slice effect, struc
 struct scan {
     const Pb__Input *input;
     const uint8_t *bytes;
-    uint64_t at, digest, records;
+    uint64_t at, digest, records, row_limit;
     uint8_t context, use;
     struct error err; /* kind is 0 if there is none */
 };
@@ -104,7 +106,7 @@ static void read_record(struct scan *scan, uint64_t limit)
     else if (marks & DECOY && scan->at % 3 == 0)
         error_set(&scan->err, scan->at % 2 ? ERR_BAD_INPUT : ERR_SYSTEM, "misled by a decoy");
     scan->digest = scan->digest * 1000003 + scan->at * 256 + (use ? scan->context : 0) + 1;
-    scan->records++;
+    scan->records += !scan->err.kind;
     scan->use |= use;
     scan->context += (marks & DECLARATION) != 0;
     /* A reader that began at a decoy may stay lost. */
@@ -115,7 +117,8 @@ static void read_record(struct scan *scan, uint64_t limit)
 
 static void read_records(struct scan *scan, uint64_t end, uint64_t limit)
 {
-    while (scan->at < MIN(end, scan->input->size) && !scan->err.kind)
+    while (scan->at < MIN(end, scan->input->size) && !scan->err.kind &&
+           scan->records < scan->row_limit)
         read_record(scan, limit);
 }
 
@@ -138,13 +141,15 @@ static Pb__TaskReport *report_of(const struct scan *scan, uint64_t entry, uint8_
     tally_add(&tally, COUNTER_MAP_INPUT_RECORDS, (int64_t)scan->records);
     Pb__TaskReport report = PB__TASK_REPORT__INIT;
     report.entry = &from;
+    report.has_rows = true;
+    report.rows = scan->records;
     report.outcome = gave_up ? PB__OUTCOME__OUTCOME_GAVE_UP : PB__OUTCOME__OUTCOME_DONE;
     if (scan->err.kind) {
         report.outcome = PB__OUTCOME__OUTCOME_FAILED;
         report.failure = &failure;
     } else if (!gave_up) {
-        report.exit = &exit;
-        report.has_effect = true;
+        report.has_effect = scan->records < scan->row_limit;
+        report.exit = report.has_effect ? &exit : NULL;
         report.effect = (ProtobufCBinaryData){sizeof effect, effect};
         report.tally = tally_to_message(&tally);
     }
@@ -154,9 +159,9 @@ static Pb__TaskReport *report_of(const struct scan *scan, uint64_t entry, uint8_
     return copy;
 }
 
-static struct reading read_whole(const struct corpus *corpus, const Pb__Split *split)
+static struct reading read_whole(const struct corpus *corpus, const Pb__Split *split,
+                                 struct scan scan)
 {
-    struct scan scan = {0};
     for (size_t i = 0; i < split->n_inputs; i++) {
         enter_file(&scan, corpus, split->inputs[i]);
         read_records(&scan, UINT64_MAX, UINT64_MAX);
@@ -167,9 +172,9 @@ static struct reading read_whole(const struct corpus *corpus, const Pb__Split *s
 struct reading corpus_read(const struct corpus *corpus, const Pb__MapTask *map)
 {
     const Pb__Split *split = map->split;
+    struct scan scan = {.row_limit = map->has_row_limit ? map->row_limit : UINT64_MAX};
     if (!split->inputs[0]->codec)
-        return read_whole(corpus, split);
-    struct scan scan = {0};
+        return read_whole(corpus, split, scan);
     enter_file(&scan, corpus, split->inputs[0]);
     uint64_t limit = map->confirmed ? UINT64_MAX : split->end + map->split_size;
     uint64_t first = scan.at = map->entry ? map->entry->block : split->start;
@@ -189,8 +194,11 @@ struct reading corpus_read(const struct corpus *corpus, const Pb__MapTask *map)
 struct truth corpus_truth(const struct corpus *corpus)
 {
     struct truth truth = {.digests = xcalloc(corpus->splits.count, sizeof *truth.digests)};
-    struct scan scan = {0};
+    const Pb__Plan *plan = corpus->plan;
+    struct scan scan = {.row_limit = plan->has_row_limit ? plan->row_limit : UINT64_MAX};
     for (; truth.tasks < corpus->splits.count; truth.tasks++) {
+        if (truth.tasks && scan.records == scan.row_limit)
+            break;
         struct split split = splits_at(&corpus->splits, truth.tasks);
         scan.digest = 0;
         for (size_t i = 0; i < split.input_count; i++) {

@@ -12,6 +12,7 @@ struct corpus_shape {
     size_t record_size; /* on average */
     unsigned decoy_percent, declaration_percent;
     bool has_faults; /* bad input */
+    bool has_row_limit;
 };
 
 struct corpus {
@@ -30,7 +31,7 @@ struct reading {
 /* The sequential read. */
 struct truth {
     uint64_t *digests;       /* for each task before the fault; 0 if it is empty */
-    uint64_t tasks, records; /* before the fault */
+    uint64_t tasks, records; /* before the fault, or up to the row limit */
     char *error;             /* NULL if there is no fault */
 };
 

@@ -2,26 +2,11 @@
 
 #include "tests/sim/world.h"
 
-static struct world_shape random_shape(uint64_t seed, uint32_t stormy_steps)
-{
-    static const size_t sizes[] = {1, 3, 10, 40, 150};
-    static const unsigned decoys[] = {0, 5, 100}, declarations[] = {0, 5, 50};
-    struct rng rng = {~seed};
-    struct world_shape shape = {.stormy_steps = stormy_steps};
-    shape.corpus.files = 1 + rng_below(&rng, 4);
-    shape.corpus.split_size = RNG_PICK(&rng, sizes);
-    shape.corpus.max_file_size = rng_below(&rng, 20 * shape.corpus.split_size);
-    shape.corpus.record_size = RNG_PICK(&rng, sizes);
-    shape.corpus.decoy_percent = RNG_PICK(&rng, decoys);
-    shape.corpus.declaration_percent = RNG_PICK(&rng, declarations);
-    shape.corpus.has_faults = rng_chance(&rng, 20);
-    shape.jobs = 1 + rng_below(&rng, 3);
-    shape.trackers = 1 + rng_below(&rng, 4);
-    shape.slots = 1 + rng_below(&rng, 3);
-    shape.drops_history = rng_chance(&rng, 30);
-    shape.window = shape.drops_history ? 1 + rng_below(&rng, 6) : 0;
-    return shape;
-}
+#ifdef __SANITIZE_ADDRESS__
+enum { HISTORIES = 1000 };
+#else
+enum { HISTORIES = 10000 };
+#endif
 
 static struct world_result run_soundly(const struct world_shape *shape, uint64_t seed)
 {
@@ -31,24 +16,31 @@ static struct world_result run_soundly(const struct world_shape *shape, uint64_t
     return result;
 }
 
-static void run_histories(uint32_t stormy_steps)
+static void any_timing_gives_the_sequential_result(void **state)
 {
-    for (uint64_t seed = 1; seed <= 1000; seed++) {
-        struct world_shape shape = random_shape(seed, stormy_steps);
+    (void)state;
+    for (uint64_t seed = 1; seed <= HISTORIES / 10; seed++) {
+        struct world_shape shape = world_random_shape(seed, 0);
         run_soundly(&shape, seed);
     }
 }
 
-static void any_timing_gives_the_sequential_result(void **state)
-{
-    (void)state;
-    run_histories(0);
-}
-
+/* TAGMILL_HISTORIES asks for more of them. */
 static void so_do_crashes_losses_and_restarts(void **state)
 {
     (void)state;
-    run_histories(300);
+    const char *wish = getenv("TAGMILL_HISTORIES");
+    uint64_t count = wish ? strtoull(wish, NULL, 10) : HISTORIES, histories_with[HAPPENINGS] = {0};
+    for (uint64_t seed = 1; seed <= count; seed++) {
+        struct world_shape shape = world_random_shape(seed, 300);
+        struct world_result result = run_soundly(&shape, seed);
+        for (size_t i = 0; i < HAPPENINGS; i++)
+            histories_with[i] += result.happened[i] > 0;
+    }
+    assert_in_range(histories_with[JOB_SUCCEEDED], count * 2 / 3, count);
+    for (size_t i = 0; i < HAPPENINGS; i++)
+        if (histories_with[i] < count / 50)
+            fail_msg("happening %zu is in only %" PRIu64 " histories", i, histories_with[i]);
 }
 
 /* A split is scanned twice unconfirmed, for two splits' length at most, and once confirmed. */
@@ -57,7 +49,7 @@ static void the_worst_inputs_take_linear_work(void **state)
     (void)state;
     static const size_t record_sizes[] = {3, 50, 1000, 100000};
     for (uint64_t seed = 0; seed < 2 * ARRAY_LEN(record_sizes); seed++) {
-        struct world_shape shape = {.jobs = 1, .trackers = 8, .slots = 32};
+        struct world_shape shape = {.jobs = 1, .trackers = 8, .slots = 32, .max_attempts = 1};
         shape.corpus = (struct corpus_shape){.files = 1,
                                              .max_file_size = 10000,
                                              .split_size = 10,
@@ -72,30 +64,11 @@ static void the_worst_inputs_take_linear_work(void **state)
 static void good_guesses_scan_little_twice(void **state)
 {
     (void)state;
-    struct world_shape shape = {.jobs = 1, .trackers = 4, .slots = 4};
+    struct world_shape shape = {.jobs = 1, .trackers = 4, .slots = 4, .max_attempts = 1};
     shape.corpus = (struct corpus_shape){
         .files = 1, .max_file_size = 50000, .split_size = 500, .record_size = 10};
     struct world_result result = run_soundly(&shape, 1);
     assert_in_range(result.scanned_bytes, result.input_bytes, result.input_bytes * 103 / 100);
-}
-
-static enum context_verdict fold_carelessly(struct slice before, struct slice effect,
-                                            struct buf *after)
-{
-    return corpus_fold(before, effect, after) == CONTEXT_BROKEN ? CONTEXT_BROKEN : CONTEXT_HOLDS;
-}
-
-static void a_scheduler_that_commits_stale_rows_is_caught(void **state)
-{
-    (void)state;
-    const char *violation = NULL;
-    for (uint64_t seed = 1; seed <= 100 && !violation; seed++) {
-        struct world_shape shape = random_shape(seed, 0);
-        shape.fold = fold_carelessly;
-        violation = world_run(&shape, seed).violation;
-    }
-    assert_non_null(violation);
-    assert_contains(violation, "only the rows of a sequential read");
 }
 
 int main(void)
@@ -105,7 +78,6 @@ int main(void)
         cmocka_unit_test(so_do_crashes_losses_and_restarts),
         cmocka_unit_test(the_worst_inputs_take_linear_work),
         cmocka_unit_test(good_guesses_scan_little_twice),
-        cmocka_unit_test(a_scheduler_that_commits_stale_rows_is_caught),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,3 +24,22 @@ Pb__Input *fake_input(Pb__Plan *plan, uint64_t size, bool is_cut)
     plan->inputs = xreallocarray(plan->inputs, plan->n_inputs + 1, sizeof *plan->inputs);
     return plan->inputs[plan->n_inputs++] = input;
 }
+
+void fake_block(Pb__Input *input, uint64_t length, const char *host)
+{
+    const Pb__BlockLocation *last = input->n_blocks ? input->blocks[input->n_blocks - 1] : NULL;
+    Pb__BlockLocation *block = xmalloc(sizeof *block);
+    pb__block_location__init(block);
+    block->offset = last ? last->offset + last->length : 0;
+    block->length = length;
+    block->hosts = xmalloc(sizeof *block->hosts);
+    block->hosts[block->n_hosts++] = xstrdup(host);
+    input->blocks = xreallocarray(input->blocks, input->n_blocks + 1, sizeof *input->blocks);
+    input->blocks[input->n_blocks++] = block;
+}
+
+void fake_reduces(Pb__Plan *plan, uint32_t tasks)
+{
+    plan->reduces = xreallocarray(plan->reduces, plan->n_reduces + 1, sizeof *plan->reduces);
+    plan->reduces[plan->n_reduces++] = tasks;
+}
