@@ -19,6 +19,7 @@ endforeach()
 file(GLOB plugins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c e2e/plugins/*.c)
 add_library(plugin_sources OBJECT ${plugins})
 target_include_directories(plugin_sources PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
 foreach(function chain_update attempt_drop sched_job_restore runs_lose_all runs_take_blame
                  trackers_lose_silent stage_rows_left)
   target_link_options(test_sabotage PRIVATE -Wl,--wrap=${function})

@@ -152,6 +152,7 @@ static void note_result(struct attempt *attempt)
     run_add(attempt);
     if (attempt->restored)
         return;
+    blacklist_note_result(stage->job, attempt->tracker);
     stage->results.count++;
     stage->results.work += attempt->consumed;
     stage->results.ms += attempt->finish_time - attempt->start_time;

@@ -20,6 +20,14 @@ void blacklist_note_failure(struct sched_job *job, const struct tracker *tracker
         job->faulty_trackers++;
 }
 
+/* Otherwise a long job with rare failures of its own would come to avoid sound trackers. */
+void blacklist_note_result(struct sched_job *job, const struct tracker *tracker)
+{
+    uint32_t *failures = &experience_of(job, tracker)->failures;
+    if (*failures && *failures < job->spec.max_tracker_failures)
+        --*failures;
+}
+
 /* A job that fails on most trackers has itself to blame. */
 bool blacklisted_by_job(const struct sched_job *job, const struct tracker *tracker)
 {

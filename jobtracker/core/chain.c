@@ -82,13 +82,25 @@ static void choose_entry(struct attempt *attempt)
     }
 }
 
+/* Without what only the scheduler reads, which grows with the size of the file. */
+static void trim_inputs(const struct split *split, Pb__Input *inputs, Pb__Input **list)
+{
+    for (size_t i = 0; i < split->input_count; i++) {
+        inputs[i] = *split->inputs[i];
+        inputs[i].n_blocks = 0;
+        list[i] = &inputs[i];
+    }
+}
+
 Pb__Task *chain_brief(struct attempt *attempt)
 {
     const struct task *task = attempt->task;
     choose_entry(attempt);
     Pb__Position entry = position_to_message(attempt->entry);
     Pb__Split split = PB__SPLIT__INIT;
-    split.inputs = task->split.inputs;
+    Pb__Input inputs[MAX_FILES_IN_SPLIT], *list[MAX_FILES_IN_SPLIT];
+    trim_inputs(&task->split, inputs, list);
+    split.inputs = list;
     split.n_inputs = task->split.input_count;
     split.start = task->split.start;
     split.end = task->split.end;
@@ -98,7 +110,7 @@ Pb__Task *chain_brief(struct attempt *attempt)
     map.entry = attempt->has_entry ? &entry : NULL;
     map.confirmed = task->confirmed;
     map.context = task->confirmed ? bytes_of_slice(buf_slice(&task->checkpoint.context))
-                                  : split.inputs[0]->context;
+                                  : task->split.inputs[0]->context;
     map.has_row_limit = stage_has_row_limit(task->stage);
     map.row_limit = attempt->row_limit = map.has_row_limit ? stage_rows_left(task) : 0;
     Pb__Task brief = PB__TASK__INIT;

@@ -379,6 +379,7 @@ void slot_release(struct attempt *attempt);
 /* blacklist.c */
 NEVER_NULL struct experience *experience_of(struct sched_job *job, const struct tracker *tracker);
 void blacklist_note_failure(struct sched_job *job, const struct tracker *tracker);
+void blacklist_note_result(struct sched_job *job, const struct tracker *tracker);
 void blacklist_note_success(const struct sched_job *job);
 bool blacklisted_by_job(const struct sched_job *job, const struct tracker *tracker);
 bool blacklisted_by_cluster(const struct sched *s, const struct tracker *tracker);

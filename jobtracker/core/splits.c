@@ -4,8 +4,6 @@
 
 #include "common/base/alloc.h"
 
-enum { MAX_FILES_IN_SPLIT = 256 };
-
 /* One file that is cut, or the whole files of one split. */
 struct split_run {
     uint64_t first_index;

@@ -8,6 +8,8 @@
 
 #include "proto/job.pb-c.h"
 
+enum { MAX_FILES_IN_SPLIT = 256 };
+
 struct split {
     Pb__Input **inputs;
     size_t input_count;

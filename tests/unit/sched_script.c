@@ -138,6 +138,7 @@ static void trace_attempt(struct buf *trace, struct attempt_id attempt)
 
 static void trace_map(struct buf *trace, const Pb__MapTask *map)
 {
+    assert_int_equal(map->split->inputs[0]->n_blocks, 0); /* a launch stays small */
     if (map->entry)
         buf_printf(trace, "@%" PRIu64, map->entry->block);
     if (map->confirmed || !map->entry)

@@ -112,6 +112,19 @@ static void a_job_avoids_a_faulty_tracker_while_there_is_another(void **state)
     EXPECT("b:1.1!");
 }
 
+static void a_result_makes_up_for_a_failure(void **state)
+{
+    (void)state;
+    add_files(5);
+    start_on_two((struct sched_job_spec){.max_tracker_failures = 2});
+    fails(id(1, 0), 0, ERR_SYSTEM);
+    EXPECT("discard 1.0 b:2.0!");
+    done(id(2, 0), 0, 10);
+    EXPECT("commit 2.0 b:3.0!");
+    fails(id(3, 0), 0, ERR_SYSTEM);
+    EXPECT("discard 3.0 b:4.0!");
+}
+
 static void a_job_that_fails_everywhere_avoids_none(void **state)
 {
     (void)state;
@@ -311,6 +324,7 @@ int main(void)
         SCRIPT(speculation_can_be_turned_off),
         SCRIPT(a_crash_is_retried_before_its_split_is_confirmed),
         SCRIPT(a_job_avoids_a_faulty_tracker_while_there_is_another),
+        SCRIPT(a_result_makes_up_for_a_failure),
         SCRIPT(a_job_that_fails_everywhere_avoids_none),
         SCRIPT(all_jobs_avoid_it_for_a_while_once_enough_have),
         SCRIPT(a_task_that_kills_its_trackers_is_singled_out),
