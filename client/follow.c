@@ -74,10 +74,9 @@ static void show(struct follower *follower, const Pb__JobView *view)
         say(follower, "Tracking URL: %s", view->url);
         follower->introduced = true;
     }
-    if (view->job->state == PB__JOB_STATE__JOB_PREP && !follower->explained_wait &&
+    if (view->job->waits_for && !follower->explained_wait &&
         clock_steady_ms() - follower->progress->start_ms > LONG_WAIT_MS) {
-        say(follower,
-            "Waiting for a free slot; \"tagmill job -list-active-trackers\" shows who has joined");
+        say(follower, "Waiting for %s", view->job->waits_for);
         follower->explained_wait = true;
     }
     report_failed_attempts(follower, view->job);

@@ -86,12 +86,26 @@ static int list_jobs(struct request *request, struct error *err)
     return view ? 0 : -1;
 }
 
-static int list_trackers(struct request *request, struct error *err)
+static int list_trackers(struct request *request, bool blacklisted, struct error *err)
 {
     const Pb__JobTrackerView *view = overview(request, 0, err);
-    for (size_t i = 0; view && i < view->cluster->n_trackers; i++)
-        puts(view->cluster->trackers[i]->name);
+    for (size_t i = 0; view && i < view->cluster->n_trackers; i++) {
+        const Pb__TrackerStatus *tracker = view->cluster->trackers[i];
+        if (tracker->state != PB__TRACKER_STATE__TRACKER_AWAY &&
+            !!tracker->blacklisted == blacklisted)
+            puts(tracker->name);
+    }
     return view ? 0 : -1;
+}
+
+static int list_active(struct request *request, struct error *err)
+{
+    return list_trackers(request, false, err);
+}
+
+static int list_blacklisted(struct request *request, struct error *err)
+{
+    return list_trackers(request, true, err);
 }
 
 static int set_priority(struct request *request, struct error *err)
@@ -137,7 +151,8 @@ static const struct action {
     {"-kill", "ID", 1, 1, NEEDS_JOB, kill_job},
     {"-wait", "ID", 1, 1, NEEDS_JOB, wait_for_job},
     {"-list", "[all]", 0, 1, NEEDS_CONNECTION, list_jobs},
-    {"-list-active-trackers", "", 0, 0, NEEDS_CONNECTION, list_trackers},
+    {"-list-active-trackers", "", 0, 0, NEEDS_CONNECTION, list_active},
+    {"-list-blacklisted-trackers", "", 0, 0, NEEDS_CONNECTION, list_blacklisted},
     {"-list-attempt-ids", "ID map|reduce running|completed", 3, 3, NEEDS_JOB, job_list_attempts},
     {"-events", "ID FROM COUNT", 3, 3, NEEDS_JOB, job_show_events},
     {"-history", "[all] OUTPUT|ID", 1, 2, NEEDS_CONNECTION, job_show_history},

@@ -60,18 +60,13 @@ int job_show_events(struct request *request, struct error *err)
     uint32_t from, count;
     if (parse_count(words[1], &from, err) < 0 || parse_count(words[2], &count, err) < 0)
         return -1;
+    Pb__JobStatus *job = message_copy(request->view->job);
     Pb__AttemptList *list = ended_attempts(request, words[0], from, count, err);
-    if (!list)
-        return -1;
-    printf("Task completion events for %s\nNumber of events (from %u) are: %zu\n", words[0], from,
-           list->n_attempts);
-    for (size_t i = 0; i < list->n_attempts; i++) {
-        const Pb__AttemptEvent *event = list->attempts[i];
-        printf("%s %s %s\n", attempt_state_name(event->status->state), event->status->id,
-               event->log_url);
-    }
+    if (list)
+        job_print_events(job, list, from);
+    message_free(job);
     message_free(list);
-    return 0;
+    return list ? 0 : -1;
 }
 
 static int request_job_of_output(struct request *request, const char *given, struct error *err)

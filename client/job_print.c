@@ -64,7 +64,7 @@ static const char *enum_name(const ProtobufCEnumDescriptor *type, int number)
     return value ? strchr(value->name, '_') + 1 : "UNKNOWN";
 }
 
-const char *attempt_state_name(Pb__AttemptState state)
+static const char *attempt_state_name(Pb__AttemptState state)
 {
     return enum_name(&pb__attempt_state__descriptor, (int)state);
 }
@@ -185,4 +185,16 @@ void job_print_history(const Pb__JobView *view, const Pb__AttemptList *ended, bo
     print_summary("Map", TASK_MAP, ended);
     print_summary("Reduce", TASK_REDUCE, ended);
     print_attempts(ended, all);
+}
+
+void job_print_events(const Pb__JobStatus *job, const Pb__AttemptList *ended, uint32_t from)
+{
+    printf("Task completion events for %s\nNumber of events (from %u) are: %zu\n", job->id, from,
+           ended->n_attempts);
+    for (size_t i = 0; i < ended->n_attempts; i++) {
+        const Pb__AttemptStatus *attempt = ended->attempts[i]->status;
+        bool was_last = job->failed_attempt && strcmp(job->failed_attempt, attempt->id) == 0;
+        printf("%s %s %s\n", was_last ? "TIPFAILED" : attempt_state_name(attempt->state),
+               attempt->id, ended->attempts[i]->log_url);
+    }
 }

@@ -10,6 +10,4 @@ void job_print_status(const Pb__JobView *view);
 void job_print_list(const Pb__JobTrackerView *view, bool all);
 /* Lists the attempts that failed or were killed, or with `all` every one. */
 void job_print_history(const Pb__JobView *view, const Pb__AttemptList *ended, bool all);
-
-/* "SUCCEEDED", "FAILED" and so on. */
-const char *attempt_state_name(Pb__AttemptState state);
+void job_print_events(const Pb__JobStatus *job, const Pb__AttemptList *ended, uint32_t from);

@@ -61,6 +61,13 @@ static void set_priority(struct peer *peer, const Pb__SetPriority *request)
                         jobs_set_priority(peer->jt, id, request->priority));
 }
 
+static void abort_attempt(struct peer *peer, const Pb__AbortAttempt *request)
+{
+    struct attempt_id id;
+    tell_done(peer, attempt_id_parse(request->attempt, &id) &&
+                        jobs_abort_attempt(peer->jt, id, request->fail));
+}
+
 static void tell_attempts(struct peer *peer, Pb__AttemptList *list)
 {
     channel_hold(peer->channel, TO_CLIENT(ATTEMPTS, .attempts = list));
@@ -110,6 +117,9 @@ int clients_handle(struct peer *peer, const Pb__ToJobTracker *message, struct er
         return 0;
     case PB__TO_JOB_TRACKER__BODY_SET_PRIORITY:
         set_priority(peer, message->set_priority);
+        return 0;
+    case PB__TO_JOB_TRACKER__BODY_ABORT_ATTEMPT:
+        abort_attempt(peer, message->abort_attempt);
         return 0;
     case PB__TO_JOB_TRACKER__BODY_DRAIN_TRACKER:
         tell_done(peer, trackers_drain(peer->jt, message->drain_tracker));

@@ -129,6 +129,8 @@ static int start(struct daemon *daemon, const struct conf *conf, struct error *e
         open_store(jt, conf, err) < 0 || load_key(jt, conf, err) < 0 ||
         start_listening(daemon, conf, err) < 0)
         return -1;
+    jobtracker_now(jt);
+    members_recover(jt);
     jobs_recover(jt);
     prune_history(daemon);
     timer_start(daemon->tick, TICK_MS);
@@ -152,6 +154,7 @@ static void stop(struct daemon *daemon)
         peer_free(peer);
     }
     sched_free(jt->sched);
+    members_free(jt);
     jobs_free(jt);
     store_close(jt->store);
     loop_destroy(&jt->loop);

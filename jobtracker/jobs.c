@@ -87,9 +87,15 @@ bool jobs_set_priority(struct jobtracker *jt, struct job_id id, Pb__Priority pri
     return changed;
 }
 
-static void restore_commit(void *sched, struct attempt_id winner, const Pb__TaskReport *report)
+bool jobs_abort_attempt(struct jobtracker *jt, struct attempt_id attempt, bool fail)
 {
-    sched_job_restore(sched, winner, NULL, report);
+    return sched_attempt_abort(jt->sched, attempt, fail);
+}
+
+static void restore_commit(void *sched, struct attempt_id winner, const char *tracker,
+                           const Pb__TaskReport *report)
+{
+    sched_job_restore(sched, winner, tracker, report);
 }
 
 static void resume(struct jobtracker *jt, struct live_job *job, const struct stored_job *stored)
@@ -190,14 +196,15 @@ static void act(struct jobtracker *jt, const struct sched_action *action)
         trackers_kill(jt, action->tracker, action->attempt);
         break;
     case SCHED_COMMIT:
-        store_add_commit(jt->store, action->attempt, action->report);
+        store_add_commit(jt->store, action->attempt, action->tracker, action->report);
         record_attempt(jt, action->attempt);
         break;
     case SCHED_DISCARD:
         record_attempt(jt, action->attempt);
         finalise_discard(jt, job_of(jt, action), action->attempt);
         break;
-    case SCHED_UNCOMMIT: /* the next commit replaces it */
+    case SCHED_UNCOMMIT:
+        store_remove_commit(jt->store, action->attempt);
         break;
     case SCHED_TASK_FAILED:
         record_attempt(jt, action->attempt);
@@ -209,7 +216,8 @@ static void act(struct jobtracker *jt, const struct sched_action *action)
         end(jt, job_of(jt, action));
         break;
     case SCHED_DROP_TRACKER:
-        trackers_drop(jt, action->tracker);
+        log_warning("lost %s: it has been silent for too long", action->tracker);
+        members_lose(jt, action->tracker);
         break;
     }
 }
@@ -218,7 +226,8 @@ void jobs_settle(struct jobtracker *jt)
 {
     for (struct sched_action action; sched_next_action(jt->sched, &action);)
         act(jt, &action);
-    for (struct sched_launch launch; sched_next_launch(jt->sched, &launch);) {
+    for (struct sched_launch launch;
+         !members_are_awaited(jt) && sched_next_launch(jt->sched, &launch);) {
         trackers_launch(jt, &launch);
         message_free(launch.task);
     }

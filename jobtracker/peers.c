@@ -26,10 +26,11 @@ static void on_closed(void *owner, const struct error *why)
     if (peer->tracker) {
         log_error(why, "lost %s", peer->tracker);
         jobtracker_now(peer->jt);
-        sched_tracker_lost(peer->jt->sched, peer->tracker);
-    } else if (why->kind != ERR_CANCELLED) {
-        log_error(why, "dropped the connection from %s", address_text(&peer->address).text);
+        members_lose(peer->jt, peer->tracker);
+        return;
     }
+    if (why->kind != ERR_CANCELLED)
+        log_error(why, "dropped the connection from %s", address_text(&peer->address).text);
     peer_free(peer);
 }
 

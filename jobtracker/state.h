@@ -42,6 +42,7 @@ struct jobtracker {
     struct chores *chores;
     TAILQ_HEAD(, live_job) jobs; /* oldest first */
     LIST_HEAD(, peer) peers;
+    LIST_HEAD(, absentee) absentees; /* trackers that have not come back since the start */
     struct job_id last_id;
     struct address address, http_address;
     uint32_t heartbeat_ms;
@@ -60,6 +61,8 @@ MUST_CHECK int jobs_submit(struct jobtracker *jt, const Pb__Submit *submit, stru
 void jobs_kill(struct jobtracker *jt, struct job_id id);
 /* False if the job is unknown or has ended. */
 bool jobs_set_priority(struct jobtracker *jt, struct job_id id, Pb__Priority priority);
+/* False unless the attempt runs. */
+bool jobs_abort_attempt(struct jobtracker *jt, struct attempt_id attempt, bool fail);
 struct live_job *jobs_find(const struct jobtracker *jt, struct job_id id);
 /* Carries out all that the scheduler has decided. */
 void jobs_settle(struct jobtracker *jt);
@@ -81,6 +84,17 @@ void peers_flush(struct jobtracker *jt);
 /* Tells the scheduler nothing. */
 void peer_free(struct peer *peer);
 
+/* members.c: which trackers belong to the cluster */
+
+/* Before jobs_recover. */
+void members_recover(struct jobtracker *jt);
+/* True for a short while after a restart: tasks that seem to wait may still be running. */
+bool members_are_awaited(struct jobtracker *jt);
+MUST_CHECK int members_join(struct peer *peer, const Pb__Join *join, struct error *err);
+/* Gives up its attempts and runs, and frees its peer. */
+void members_lose(struct jobtracker *jt, const char *name);
+void members_free(struct jobtracker *jt);
+
 /* trackers.c and clients.c: the two halves of the protocol */
 
 MUST_CHECK int trackers_handle(struct peer *peer, const Pb__ToJobTracker *message,
@@ -88,7 +102,10 @@ MUST_CHECK int trackers_handle(struct peer *peer, const Pb__ToJobTracker *messag
 void trackers_launch(struct jobtracker *jt, const struct sched_launch *launch);
 void trackers_kill(struct jobtracker *jt, const char *name, struct attempt_id attempt);
 void trackers_forget_job(struct jobtracker *jt, struct job_id id);
-void trackers_drop(struct jobtracker *jt, const char *name);
+/* A tracker has kept a job from before the restart: it either still runs, or is to be forgotten. */
+void trackers_recall_job(struct peer *peer, char *name);
+/* NULL unless it is connected. */
+struct peer *trackers_find(const struct jobtracker *jt, const char *name);
 /* False if no such tracker is connected. */
 bool trackers_drain(struct jobtracker *jt, const char *name);
 

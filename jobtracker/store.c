@@ -19,8 +19,7 @@ static const char *const migrations[] = {
     "  finished INTEGER NOT NULL DEFAULT 0," /* when */
     "  PRIMARY KEY (epoch, serial));"
     "CREATE INDEX jobs_by_age ON jobs (finished);"
-    "CREATE TABLE trackers ("
-    "  name TEXT PRIMARY KEY, session TEXT NOT NULL, shuffle_address TEXT NOT NULL);"
+    "CREATE TABLE members (name TEXT PRIMARY KEY, member BLOB NOT NULL);" /* Member */
     "CREATE TABLE plans ("
     "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
     "  plan BLOB NOT NULL," /* Plan */
@@ -30,7 +29,7 @@ static const char *const migrations[] = {
     "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
     "  kind INTEGER NOT NULL, task INTEGER NOT NULL,"
     "  attempt INTEGER NOT NULL,"
-    "  tracker TEXT NOT NULL DEFAULT '',"
+    "  tracker TEXT,"         /* that holds its run, until that tracker is lost */
     "  report BLOB NOT NULL," /* TaskReport */
     "  PRIMARY KEY (epoch, serial, kind, task),"
     "  FOREIGN KEY (epoch, serial) REFERENCES jobs ON DELETE CASCADE);"
@@ -173,11 +172,38 @@ void store_prune(struct store *store, uint64_t oldest, uint32_t most)
                     "ii", (int64_t)oldest - 1, (int64_t)most);
 }
 
-void store_add_commit(struct store *store, struct attempt_id winner, const Pb__TaskReport *report)
+void store_add_commit(struct store *store, struct attempt_id winner, const char *tracker,
+                      const Pb__TaskReport *report)
 {
-    database_change(&store->db, "INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, '', ?)",
-                    "iiiiim", JOB(winner.task.job), (int64_t)winner.task.kind,
-                    (int64_t)winner.task.index, (int64_t)winner.number, report);
+    database_change(&store->db, "INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    "iiiiitm", JOB(winner.task.job), (int64_t)winner.task.kind,
+                    (int64_t)winner.task.index, (int64_t)winner.number, tracker, report);
+}
+
+void store_remove_commit(struct store *store, struct attempt_id winner)
+{
+    database_change(&store->db, "DELETE FROM commits" OF_JOB " AND kind = ?3 AND task = ?4", "iiii",
+                    JOB(winner.task.job), (int64_t)winner.task.kind, (int64_t)winner.task.index);
+}
+
+void store_add_member(struct store *store, const Pb__Member *member)
+{
+    database_change(&store->db, "INSERT INTO members VALUES (?, ?)", "tm", member->name, member);
+}
+
+void store_remove_member(struct store *store, const char *name)
+{
+    database_change(&store->db, "DELETE FROM members WHERE name = ?", "t", name);
+    database_change(&store->db,
+                    "UPDATE commits SET tracker = NULL WHERE tracker = ? AND (epoch, serial) IN"
+                    " (SELECT epoch, serial FROM jobs WHERE finished = 0)",
+                    "t", name);
+}
+
+bool store_has_attempt(struct store *store, const char *id)
+{
+    const char *sql = "SELECT epoch, serial FROM attempts WHERE id = ?";
+    return only_id(store, database_query(&store->db, sql, "t", id)).serial != 0;
 }
 
 void store_add_attempt(struct store *store, struct job_id job, const Pb__AttemptStatus *attempt)
@@ -217,18 +243,20 @@ void store_recover_jobs(struct store *store, void (*visit)(void *owner, struct s
 }
 
 void store_visit_commits(struct store *store, struct job_id job,
-                         void (*visit)(void *owner, struct attempt_id winner,
+                         void (*visit)(void *owner, struct attempt_id winner, const char *tracker,
                                        const Pb__TaskReport *report),
                          void *owner)
 {
     sqlite3_stmt *row = database_query(
-        &store->db, "SELECT kind, task, attempt, report FROM commits" OF_JOB, "ii", JOB(job));
+        &store->db, "SELECT kind, task, attempt, report, tracker FROM commits" OF_JOB, "ii",
+        JOB(job));
     while (database_next_row(&store->db, row)) {
         struct task_id task = {job, (enum task_kind)sqlite3_column_int(row, 0),
                                (uint32_t)sqlite3_column_int64(row, 1)};
         Pb__TaskReport *report = database_message(&store->db, row, 3, &pb__task_report__descriptor);
         if (report)
-            visit(owner, (struct attempt_id){task, (uint32_t)sqlite3_column_int64(row, 2)}, report);
+            visit(owner, (struct attempt_id){task, (uint32_t)sqlite3_column_int64(row, 2)},
+                  (const char *)sqlite3_column_text(row, 4), report);
         message_free(report);
     }
 }
@@ -255,6 +283,15 @@ static void *all_messages(struct store *store, sqlite3_stmt *query,
         *count += messages[*count] != NULL;
     }
     return messages;
+}
+
+Pb__Member **store_recover_members(struct store *store, size_t *count)
+{
+    database_change(&store->db,
+                    "DELETE FROM members WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE finished = 0)",
+                    "");
+    return all_messages(store, database_query(&store->db, "SELECT member FROM members", ""),
+                        &pb__member__descriptor, count);
 }
 
 Pb__JobStatus **store_finished_jobs(struct store *store, uint32_t limit, size_t *count)

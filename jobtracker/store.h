@@ -5,7 +5,7 @@
 
 #include "common/base/message.h"
 #include "common/job/ids.h"
-#include "proto/status.pb-c.h"
+#include "proto/rpc.pb-c.h"
 
 struct store;
 
@@ -35,7 +35,15 @@ void store_finish_job(struct store *store, struct job_id id, uint64_t now);
  * job with the highest id stays, so that no id is given twice. */
 void store_prune(struct store *store, uint64_t oldest, uint32_t most);
 
-void store_add_commit(struct store *store, struct attempt_id winner, const Pb__TaskReport *report);
+void store_add_member(struct store *store, const Pb__Member *member);
+/* The commits that named it then name no tracker. */
+void store_remove_member(struct store *store, const char *name);
+
+/* tracker may be NULL. */
+void store_add_commit(struct store *store, struct attempt_id winner, const char *tracker,
+                      const Pb__TaskReport *report);
+void store_remove_commit(struct store *store, struct attempt_id winner);
+bool store_has_attempt(struct store *store, const char *id);
 void store_add_attempt(struct store *store, struct job_id job, const Pb__AttemptStatus *attempt);
 
 struct stored_job {
@@ -53,12 +61,14 @@ struct stored_job {
 void store_recover_jobs(struct store *store, void (*visit)(void *owner, struct stored_job *job),
                         void *owner);
 void store_visit_commits(struct store *store, struct job_id job,
-                         void (*visit)(void *owner, struct attempt_id winner,
+                         void (*visit)(void *owner, struct attempt_id winner, const char *tracker,
                                        const Pb__TaskReport *report),
                          void *owner);
 
 /* The caller frees each message with message_free, and each array with free. */
 
+/* Those that were never lost; none if no job is unfinished. */
+Pb__Member **store_recover_members(struct store *store, size_t *count);
 /* NULL unless the job is finished. */
 Pb__JobStatus *store_finished_job(struct store *store, struct job_id id);
 /* Both give the newest first. */

@@ -12,11 +12,13 @@
 #include "common/rpc/frame.h"
 #include "tasktracker/child_fetch.h"
 
-enum { PROGRESS_INTERVAL_MS = 100, LONGEST_STATUS = 1024, ROWS_PIECE = 64 * 1024 };
+enum { PROGRESS_INTERVAL_MS = 100, TALLY_INTERVAL_MS = 500, LONGEST_STATUS = 1024, ROWS_PIECE = 64 * 1024 };
 
 struct child {
     struct task_host host;
     uint64_t next_progress; /* 0 until the attempt has told its entry */
+    uint64_t next_tally;
+    struct buf status;
     bool maps;
     Pb__ToChild *first; /* the order with the plan */
     struct fetcher fetcher;
@@ -64,19 +66,29 @@ static bool tell_progress(struct task_host *host, const struct task_progress *pr
     message.entry = child->maps ? &entry : NULL;
     message.has_consumed = true;
     message.consumed = progress->consumed;
+    if (now >= child->next_tally) {
+        child->next_tally = now + TALLY_INTERVAL_MS;
+        message.tally = tally_to_message(progress->tally);
+    }
     struct error err;
-    return frame_write(CHILD_SOCKET, &message, &err) == 0;
+    int rc = frame_write(CHILD_SOCKET, &message, &err);
+    message_free(message.tally);
+    return rc == 0;
 }
 
 static void tell_status(struct task_host *host, struct slice text)
 {
-    (void)host;
+    struct buf *status = &((struct child *)host)->status;
+    text.len = MIN(text.len, LONGEST_STATUS);
+    if (slice_equal(text, buf_slice(status)))
+        return;
+    status->len = 0;
+    buf_add(status, text);
     Pb__FromChild message = PB__FROM_CHILD__INIT;
-    message.status = xstrndup(text.len ? text.data : "", MIN(text.len, LONGEST_STATUS));
+    message.status = buf_text(status);
     struct error err;
     if (frame_write(CHILD_SOCKET, &message, &err) < 0)
         warning_report(err.text); /* the next progress ends the attempt */
-    free(message.status);
 }
 
 static int send_rows(struct sink *sink, struct slice bytes, struct error *err)
@@ -191,6 +203,8 @@ Pb__TaskReport *child_failure_report(const struct error *why)
 static Pb__TaskReport *attempt(struct child *child, const Pb__ToChild *order)
 {
     child->next_progress = 0;
+    child->next_tally = clock_steady_ms() + TALLY_INTERVAL_MS;
+    child->status.len = 0;
     child->maps = order->task->map != NULL;
     child->host.attempt = order->attempt;
     child->host.staging = child->first->plan->staging;
@@ -241,6 +255,7 @@ int child_run(struct error *err)
     job_free(child.job);
     scratch_free(child.host.scratch);
     free(child.work_dir);
+    buf_free(&child.status);
     message_free(child.first);
     return rc;
 }

@@ -1,6 +1,5 @@
 #include "tasktracker/daemon.h"
 
-#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <unistd.h>
@@ -102,11 +101,10 @@ static int serve_pages(struct daemon *daemon, struct error *err)
     daemon->web = web_server_new(tt->loop.base, address, tasktracker_routes, &daemon->source, err);
     if (!daemon->web)
         return error_hint(err, "Port 0 in mapred.task.tracker.http.address picks a free one.");
-    char host[HOST_NAME_MAX + 1] = "";
-    if (gethostname(host, sizeof host - 1) < 0)
+    if (gethostname(tt->host, sizeof tt->host - 1) < 0)
         return error_errno(err, "could not learn this host's name");
     *address = address_public(address);
-    tt->name = xasprintf("tracker_%s:%s", host, address_text(address).text);
+    tt->name = xasprintf("tracker_%s:%s", tt->host, address_text(address).text);
     return 0;
 }
 

@@ -56,6 +56,14 @@ void intake_review(struct tasktracker *tt)
     pool_evict(tt->pool, &why);
 }
 
+Pb__TrackerState intake_state(const struct intake *intake)
+{
+    if (intake->draining)
+        return PB__TRACKER_STATE__TRACKER_DRAINING;
+    return intake->closed ? PB__TRACKER_STATE__TRACKER_SHORT_OF_DISK
+                          : PB__TRACKER_STATE__TRACKER_ACTIVE;
+}
+
 void intake_drain(struct tasktracker *tt)
 {
     tt->intake.draining = true;

@@ -23,6 +23,7 @@ static void drop_attempt(struct attempt *attempt)
     attempt_log_close(&attempt->log);
     message_free(attempt->held);
     message_free(attempt->entry);
+    message_free(attempt->tally);
     free(attempt->run_path);
     free(attempt->status);
     free(attempt->verdict);
@@ -150,6 +151,10 @@ static void hear_progress(struct child *child, const Pb__FromChild *message)
     if (message->status) {
         free(attempt->status);
         attempt->status = xstrdup(message->status);
+    }
+    if (message->tally) {
+        message_free(attempt->tally);
+        attempt->tally = message_copy(message->tally);
     }
     if (message->has_consumed)
         attempt->consumed = message->consumed;

@@ -13,6 +13,7 @@ struct attempt {
     uint64_t last_sign;  /* of life, on the steady clock */
     Pb__Position *entry; /* NULL until the child knows it */
     char *status;
+    Pb__Tally *tally;
     struct error *verdict; /* why we have killed it */
 };
 

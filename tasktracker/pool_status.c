@@ -21,6 +21,7 @@ Pb__Heartbeat *pool_heartbeat(const struct pool *pool)
         progress.attempt = attempt->held->attempt;
         progress.entry = attempt->entry;
         progress.consumed = attempt->consumed;
+        progress.tally = attempt->tally;
         progress.status = attempt->status;
         ARRAY_RESERVE(heartbeat->attempts, capacity, heartbeat->n_attempts + 1);
         heartbeat->attempts[heartbeat->n_attempts++] = message_copy(&progress);

@@ -1,6 +1,8 @@
 /* state.h - the TaskTracker's insides, shared by daemon.c, uplink.c, orders.c and intake.c. */
 #pragma once
 
+#include <limits.h>
+
 #include "common/rpc/envelopes.h"
 #include "tasktracker/pool.h"
 #include "tasktracker/run_server.h"
@@ -17,6 +19,7 @@ struct intake {
 struct tasktracker {
     const struct conf *conf;
     struct loop loop;
+    char host[HOST_NAME_MAX + 1];
     char *name, *secret_path, *log_dir;
     struct address jobtracker;
     uint32_t map_slots, reduce_slots;
@@ -56,6 +59,7 @@ void orders_revoke_all(struct tasktracker *tt);
 MUST_CHECK int intake_start(struct tasktracker *tt, struct error *err);
 /* Looks at the disks, and kills an attempt if they are too full. */
 void intake_review(struct tasktracker *tt);
+Pb__TrackerState intake_state(const struct intake *intake);
 void intake_drain(struct tasktracker *tt);
 /* True once a draining tracker has nothing that anyone still needs. */
 bool intake_is_drained(const struct tasktracker *tt);

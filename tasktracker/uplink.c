@@ -21,7 +21,8 @@ struct uplink {
 static Pb__Heartbeat *make_heartbeat(const struct tasktracker *tt)
 {
     Pb__Heartbeat *heartbeat = pool_heartbeat(tt->pool);
-    heartbeat->closed = tt->intake.closed ? xstrdup(tt->intake.closed) : NULL;
+    heartbeat->has_state = true;
+    heartbeat->state = intake_state(&tt->intake);
     heartbeat->has_load = getloadavg(&heartbeat->load, 1) == 1;
     heartbeat->has_free_disk = true;
     heartbeat->free_disk = tt->intake.room;
@@ -157,6 +158,20 @@ static void list_kept(const struct uplink *uplink, Pb__Join *join)
         join->attempts[join->n_attempts++] = message_copy(uplink->ends[i]);
 }
 
+static Pb__Member *describe_self(const struct uplink *uplink)
+{
+    struct address reachable = address_public(&uplink->run_address);
+    struct address_text address = address_text(&reachable);
+    Pb__Member member = PB__MEMBER__INIT;
+    member.name = uplink->tt->name;
+    member.host = uplink->tt->host;
+    member.shuffle_address = address.text;
+    member.map_slots = uplink->tt->map_slots;
+    member.reduce_slots = uplink->tt->reduce_slots;
+    member.session = uplink->session;
+    return message_copy(&member);
+}
+
 static void introduce(void *owner)
 {
     struct uplink *uplink = owner;
@@ -165,15 +180,10 @@ static void introduce(void *owner)
         retry_later(uplink, &why);
         return;
     }
-    struct address public = address_public(&uplink->run_address);
     Pb__Join *join = xmalloc(sizeof *join);
     pb__join__init(join);
-    join->name = xstrdup(uplink->tt->name);
-    join->map_slots = uplink->tt->map_slots;
-    join->reduce_slots = uplink->tt->reduce_slots;
-    join->shuffle_address = xstrdup(address_text(&public).text);
-    join->state = make_heartbeat(uplink->tt);
-    join->session = uplink->session ? xstrdup(uplink->session) : NULL;
+    join->member = describe_self(uplink);
+    join->heartbeat = make_heartbeat(uplink->tt);
     list_kept(uplink, join);
     uplink->ends_in_join = uplink->end_count;
     channel_send(uplink->channel, TO_JOBTRACKER(JOIN, .join = join));

@@ -26,7 +26,7 @@ void attempt_init(struct attempt *attempt, const Pb__Task *task, struct task_hos
 
 bool attempt_advance(struct attempt *attempt, uint64_t consumed)
 {
-    attempt->progress = (struct task_progress){attempt->result.entry, consumed};
+    attempt->progress = (struct task_progress){attempt->result.entry, consumed, &attempt->tally};
     return attempt->host->progress(attempt->host, &attempt->progress);
 }
 

@@ -13,6 +13,7 @@ struct task_progress {
     /* A map's: stored bytes of the split; no more than it has, unless it is a stream.
      * A reduce's: up to REDUCE_WORK. */
     uint64_t consumed;
+    const struct tally *tally; /* so far */
 };
 
 /* What the process around an attempt gives it. An implementation has this as its first member. */

@@ -71,7 +71,7 @@ class Cluster:
     def __init__(self, tagmill):
         self.tagmill, self.started, self.trackers, self.jobtracker = tagmill, [], [], None
         self.state = tagmill.home / "state"
-        self.site = {}
+        self.site, self.clients = {}, []
         self.configure(
             {
                 "hadoop.tmp.dir": self.state,
@@ -106,6 +106,11 @@ class Cluster:
     def detach(self, *args):
         return self.tagmill("submit", "--detach", *args).out.strip()
 
+    def submit(self, *args):
+        """A waiting client, which ends with the cluster at the latest."""
+        self.clients.append(self.tagmill.start("submit", *args))
+        return self.clients[-1]
+
     def page(self, path):
         return fetch(self.jobtracker.url.rpartition("/")[0] + path)
 
@@ -134,6 +139,9 @@ class Cluster:
         return wait_until(try_to_freeze, "a running attempt")
 
     def stop(self):
+        for client in self.clients:
+            client.kill()
+            client.wait()
         running = [daemon for daemon in self.started if daemon.process.poll() is None]
         statuses = [daemon.stop() for daemon in running]
         logs = "".join(daemon.log.read_text(errors="replace") for daemon in self.started)

@@ -42,6 +42,7 @@ class Tagmill:
 
     def __init__(self, cwd, home):
         self.program, self.cwd, self.home, self.conf = PROGRAM, cwd, home, home / "conf"
+        self.wrapper = []  # a command that runs the program
         self.conf.mkdir()
         self.env = {
             name: value
@@ -54,7 +55,7 @@ class Tagmill:
         """A Popen, by default with pipes for its output. `env` adds to the environment."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
-            [self.program, *map(str, args)],
+            [*self.wrapper, self.program, *map(str, args)],
             env=self.env | (env or {}),
             **({"cwd": self.cwd} | pipes | options),
         )

@@ -93,17 +93,22 @@ def test_a_silent_tracker_is_lost_and_may_return(daemons, tagmill, quick_job):
     assert_output_of_run(tagmill, quick_job)
 
 
-def test_a_restarted_jobtracker_redoes_no_committed_task(small, tagmill, slow_job):
-    with tagmill.start("submit", *slow_job, "-o", "out") as client:
-        small.freeze_attempt(small.trackers[0], lambda each: "_m_000000_" not in each["id"])
-        committed = query(small, "SELECT task, attempt FROM commits")
-        small.jobtracker.kill()
-        small.start_jobtracker()
-        said = client.communicate(timeout=TIMEOUT)[1].decode()
+@pytest.mark.parametrize("ends_meanwhile", [False, True])
+def test_a_restarted_jobtracker_redoes_no_work(small, tagmill, slow_job, ends_meanwhile):
+    tracker = small.trackers[0]
+    client = small.submit(*slow_job, "-o", "out")
+    attempt = small.freeze_attempt(tracker, lambda each: "_m_000000_" not in each["id"])
+    small.jobtracker.kill()
+    if ends_meanwhile:
+        os.kill(attempt["pid"], signal.SIGCONT)
+        wait_until(lambda: not tracker.view()["attempts"], "the attempt to end")
+    small.start_jobtracker().wait_for_log("is back, with 1 attempts")
+    if not ends_meanwhile:
+        os.kill(attempt["pid"], signal.SIGCONT)
+    said = client.communicate(timeout=TIMEOUT)[1].decode()
     assert client.returncode == 0, said
-    assert committed and set(committed) < set(query(small, "SELECT task, attempt FROM commits"))
-    (tracker,) = small.jobtracker.view()["cluster"]["trackers"]
-    assert tracker["finished_attempts"] == 4 - len(committed)
+    ids = [row[0] for row in query(small, "SELECT id FROM attempts")]
+    assert len(ids) == 4 and attempt["id"] in ids
     assert_output_of_run(tagmill, slow_job)
 
 

@@ -27,7 +27,7 @@ static void test_a_failure_sticks_until_the_commit(void **state)
     Pb__TaskReport report = PB__TASK_REPORT__INIT;
     Pb__Plan plan = PB__PLAN__INIT;
     struct store *store = store_open(*state, &err);
-    store_add_commit(store, (struct attempt_id){0}, &report); /* of no job */
+    store_add_commit(store, (struct attempt_id){0}, NULL, &report); /* of no job */
     store_add_job(store, (struct job_id){1, 1}, "one", &plan, "/out", 0);
     assert_int_equal(store_commit(store, &err), -1);
     assert_contains(err.text, "FOREIGN KEY");
