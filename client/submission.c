@@ -12,6 +12,7 @@
 #include "common/rpc/secret.h"
 #include "jobtracker/core/planner.h"
 #include "jobtracker/core/sched.h"
+#include "tasktracker/assignment.h"
 
 enum { TOKEN_BYTES = 16 };
 
@@ -58,6 +59,9 @@ static int check_options(const struct job *job, struct error *err)
     if (job->output_kind == OUTPUT_STDOUT && !job->surveys)
         return refuse_no_output(err);
     struct sched_job_spec spec = {0};
+    struct task_limits limits;
+    if (task_limits_read(&limits, job->conf, err) < 0)
+        return -1;
     return sched_job_spec_read(&spec, job->conf, err);
 }
 

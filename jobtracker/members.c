@@ -104,7 +104,7 @@ static void take_over(struct peer *peer, const Pb__HeldAttempt *held)
     struct sched *sched = peer->jt->sched;
     struct attempt_id id;
     if (!attempt_id_parse(held->attempt, &id) ||
- (held->report && store_has_attempt(peer->jt->store, held->attempt)))
+        (held->report && store_has_attempt(peer->jt->store, held->attempt)))
         return;
     bool wanted = sched_attempt_adopt(sched, peer->tracker, id, held->task, held->start_time);
     if (wanted && held->report)

@@ -12,7 +12,12 @@
 #include "common/rpc/frame.h"
 #include "tasktracker/child_fetch.h"
 
-enum { PROGRESS_INTERVAL_MS = 100, TALLY_INTERVAL_MS = 500, LONGEST_STATUS = 1024, ROWS_PIECE = 64 * 1024 };
+enum {
+    PROGRESS_INTERVAL_MS = 100,
+    TALLY_INTERVAL_MS = 500,
+    LONGEST_STATUS = 1024,
+    ROWS_PIECE = 64 * 1024
+};
 
 struct child {
     struct task_host host;

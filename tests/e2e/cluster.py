@@ -34,6 +34,26 @@ def contents(path):
     return {part.name: part.read_bytes() for part in path.iterdir()}
 
 
+def gate(directory):
+    """A command that copies its input, once a file named `open` is in directory."""
+    return f"until [ -e '{directory}/open' ]; do sleep 0.02; done; cat"
+
+
+def running(tracker, attempt=""):
+    """Waits until the tracker runs an attempt, or that one, and returns it."""
+    return wait_until(
+        lambda: [each for each in tracker.view()["attempts"] if each["id"].startswith(attempt)],
+        "a running attempt",
+    )[0]
+
+
+def finish(process):
+    """Waits for a process to succeed, and returns its standard error if that was kept."""
+    said = (process.communicate(timeout=TIMEOUT)[1] or b"").decode()
+    assert process.returncode == 0, said
+    return said
+
+
 class Daemon:
     def __init__(self, tagmill, kind, label, properties):
         ready, self.log = tagmill.home / f"{label}.ready", tagmill.home / f"{label}.log"
@@ -163,6 +183,14 @@ def cluster(daemons):
     daemons.start_jobtracker()
     for _ in range(3):
         daemons.start_tracker()
+    return daemons
+
+
+@pytest.fixture
+def small(daemons):
+    """A cluster of one TaskTracker with one slot."""
+    daemons.start_jobtracker()
+    daemons.start_tracker()
     return daemons
 
 

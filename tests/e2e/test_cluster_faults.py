@@ -7,18 +7,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from cluster import contents, is_alive
-from conftest import TIMEOUT, wait_until
+from cluster import contents, finish, is_alive
+from conftest import wait_until
 
 pytest_plugins = "cluster"
-
-
-@pytest.fixture
-def small(daemons):
-    """A cluster of one TaskTracker with one slot."""
-    daemons.start_jobtracker()
-    daemons.start_tracker()
-    return daemons
 
 
 def assert_output_of_run(tagmill, job):
@@ -33,12 +25,11 @@ def query(cluster, sql):
 
 
 def test_a_killed_process_costs_one_attempt(cluster, tagmill, slow_job):
-    with tagmill.start("submit", *slow_job, "-o", "out") as client:
-        attempt = cluster.freeze_attempt(cluster.trackers[0])
-        assert os.getpgid(attempt["pid"]) == attempt["pid"]
-        os.kill(attempt["pid"], signal.SIGKILL)
-        said = client.communicate(timeout=TIMEOUT)[1].decode()
-    assert client.returncode == 0, said
+    client = cluster.submit(*slow_job, "-o", "out")
+    attempt = cluster.freeze_attempt(cluster.trackers[0])
+    assert os.getpgid(attempt["pid"]) == attempt["pid"]
+    os.kill(attempt["pid"], signal.SIGKILL)
+    said = finish(client)
     assert f"Task Id : {attempt['id']}, Status : FAILED" in said and "SIGKILL" in said
     assert_output_of_run(tagmill, slow_job)
 
@@ -105,8 +96,7 @@ def test_a_restarted_jobtracker_redoes_no_work(small, tagmill, slow_job, ends_me
     small.start_jobtracker().wait_for_log("is back, with 1 attempts")
     if not ends_meanwhile:
         os.kill(attempt["pid"], signal.SIGCONT)
-    said = client.communicate(timeout=TIMEOUT)[1].decode()
-    assert client.returncode == 0, said
+    finish(client)
     ids = [row[0] for row in query(small, "SELECT id FROM attempts")]
     assert len(ids) == 4 and attempt["id"] in ids
     assert_output_of_run(tagmill, slow_job)
