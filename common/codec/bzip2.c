@@ -1,5 +1,7 @@
 /* bzip2: streams end to end, each a header, blocks and an end mark. Every mark is followed by a
  * checksum. No byte of a block is given before the whole block is verified. */
+#include <bzlib.h>
+
 #include "common/codec/bzip2_block.h"
 #include "common/codec/bzip2_marks.h"
 #include "common/codec/compression.h"
@@ -60,7 +62,6 @@ static bool begin_stream(struct bzip2_decoder *decoder, struct fault *fault)
         return false;
     }
     feed_skip(decoder->in, HEADER_SIZE); /* if it is cut off, so is the mark behind it */
-    bzip2_block_restart(&decoder->block);
     decoder->place = AT_MARK;
     decoder->bit = 0;
     decoder->saw_header = true;
@@ -111,7 +112,6 @@ static void try_guess(struct bzip2_decoder *decoder)
         return;
     }
     decoder->bit = bzip2_find_block_mark(feed_peek(decoder->in, CODEC_MAGIC_SIZE), 0);
-    bzip2_block_restart(&decoder->block);
     if (decode_block(decoder, &passed_over))
         decoder->place = AT_MARK;
     else

@@ -2,16 +2,13 @@
  * Zeroed, it is ready. */
 #pragma once
 
-#include <bzlib.h>
-
-#include "common/codec/feed.h"
+#include "common/codec/bzip2_unsort.h"
 
 struct bzip2_block {
     struct buf content; /* of the latest block */
-    bz_stream library;
-    bool running;
-    size_t fed_bit; /* the first that the library has not had, counted from the feed's next byte */
-    struct buf aligned;
+    struct bzip2_reader reader;
+    struct bzip2_column column;
+    struct bzip2_unsorter unsorter;
 };
 
 /* Decodes the block whose mark starts at *bit of in's next byte, and verifies its checksum and that
@@ -19,6 +16,4 @@ struct bzip2_block {
  * leaves no content and returns false. */
 bool bzip2_block_decode(struct bzip2_block *block, struct feed *in, unsigned *bit,
                         struct fault *fault);
-/* Call it before a block that does not directly follow the latest one. */
-void bzip2_block_restart(struct bzip2_block *block);
 void bzip2_block_free(struct bzip2_block *block);

@@ -1,0 +1,46 @@
+"""Our decoder of bzip2 blocks, against libbz2's encoder."""
+
+import bz2
+import random
+
+import pytest
+
+RANDOM = random.Random(1)
+TEXTS = {
+    "one byte": "a",
+    "runs of every length": "".join("ab"[n % 2] * n for n in range(600)),
+    "a run ends the block": "xaaaa",
+    "one long run": "a" * 3_000_000,
+    "a short period": "ab" * 600_000,
+    "a long period": "".join(RANDOM.choices("abcdef", k=5000)) * 60,
+    "high ranks": "".join(map(chr, RANDOM.choices(range(32, 0x800), k=300_000))),
+    "long codes": "".join(
+        map(chr, RANDOM.choices(range(32, 127), [0.7**n for n in range(95)], k=1_000_000))
+    ),
+}
+
+
+def unpacked(tagmill, tmp_path, stored):
+    (tmp_path / "in.bz2").write_bytes(stored)
+    return tagmill("run", "in.bz2", "--lines", "-f", "xml").out.removesuffix("\n")
+
+
+@pytest.mark.parametrize("level", [1, 9])
+@pytest.mark.parametrize("name", TEXTS)
+def test_any_text(tagmill, tmp_path, name, level):
+    text = TEXTS[name][: 250_000 if level == 1 else None]
+    assert unpacked(tagmill, tmp_path, bz2.compress(text.encode(), level)) == text
+
+
+def test_a_randomised_block(tagmill, tmp_path):
+    def bits(content):
+        return "".join(f"{byte:08b}" for byte in bz2.compress(content))
+
+    text = b"0123456789" * 100
+    flipped = text[:617] + bytes([text[617] ^ 1]) + text[618:]  # the first that the format flips
+    checksum, block = bits(text)[80:112], bits(flipped)
+    end = block.rindex(f"{0x177245385090:048b}") + 48
+    made = block[:80] + checksum + "1" + block[113:end] + checksum + block[end + 32:]
+    stored = int(made, 2).to_bytes(len(made) // 8, "big")
+    assert bz2.decompress(stored) == text
+    assert unpacked(tagmill, tmp_path, stored) == text.decode()
