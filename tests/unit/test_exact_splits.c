@@ -47,9 +47,9 @@ static int64_t check_against_libxml2(const char *dir, uint64_t seed, const char 
 static void hostile_documents_give_the_rows_of_libxml2(void **state)
 {
     int64_t repeated = 0;
-    for (uint64_t seed = 0; seed < 150; seed++)
+    for (uint64_t seed = 0; seed < 450; seed++)
         repeated += check_against_libxml2(*state, seed, NULL);
-    assert_in_range(repeated, 300, INT32_MAX); /* the decoys did fool the guesses */
+    assert_true(repeated > 1000); /* the decoys did fool the guesses */
 }
 
 static void so_do_records_chosen_by_their_parent(void **state)
