@@ -119,6 +119,13 @@ static void print_users_counters(const struct tally *tally)
     }
 }
 
+void progress_offer_resume(const struct progress *progress)
+{
+    if (!progress->quiet)
+        fputs("tagmill: the finished parts are kept, hidden, for the same command with --resume\n",
+              stderr);
+}
+
 void progress_summarize(struct progress *progress, const struct tally *tally)
 {
     progress_clear(progress);

@@ -22,5 +22,7 @@ void progress_show(struct progress *progress, uint64_t done, uint64_t total);
 void progress_show_reduces(struct progress *progress, double share);
 /* Call it before anything else is printed. */
 void progress_clear(struct progress *progress);
+/* For a job that has failed, and whose finished parts are kept. */
+void progress_offer_resume(const struct progress *progress);
 /* Clears the bar and, unless the job is quiet, prints what it read and wrote, and how fast. */
 void progress_summarize(struct progress *progress, const struct tally *tally);

@@ -3,7 +3,6 @@
 
 #include <poll.h>
 #include <sched.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "client/command.h"
@@ -76,10 +75,8 @@ static void remove_leftovers(const struct run *run, uint32_t tries)
         int kept = output_suspend(run->plan, &err);
         if (scratch_remove(run->scratch, &err) < 0 || kept < 0)
             continue;
-        if (kept && !run->progress.quiet)
-            fputs("tagmill: the finished parts are kept, hidden, for the same command with "
-                  "--resume\n",
-                  stderr);
+        if (kept)
+            progress_offer_resume(&run->progress);
         return;
     }
     warning_report(err.text);

@@ -5,6 +5,7 @@
 #include "client/follow.h"
 #include "client/print_schema.h"
 #include "client/submission.h"
+#include "common/job/output.h"
 
 static int submit_job(const struct job *job, struct error *err)
 {
@@ -23,6 +24,8 @@ static int submit_job(const struct job *job, struct error *err)
         puts(id.text);
     int rc = detach ? 0 : follow_job(connection, id.text, &progress, err);
     connection_close(connection);
+    if (rc < 0 && output_is_suspended(job))
+        progress_offer_resume(&progress);
     return rc;
 }
 

@@ -15,6 +15,8 @@ MUST_CHECK int output_prepare_here(const struct job *job, Pb__Plan *plan, bool i
 /* For a job that has failed. Returns 1 if it has finished tasks, which are then kept for --resume;
  * otherwise abandons it. */
 MUST_CHECK int output_suspend(const Pb__Plan *plan, struct error *err);
+/* True if some run to this output has ended so. */
+bool output_is_suspended(const struct job *job);
 /* Removes the staging directory, if there is one, and all in it. */
 MUST_CHECK int output_abandon(const Pb__Plan *plan, struct error *err);
 

@@ -147,3 +147,11 @@ int output_suspend(const Pb__Plan *plan, struct error *err)
         return output_abandon(plan, err);
     return leftovers_release(plan->staging, err) < 0 ? -1 : has_work;
 }
+
+bool output_is_suspended(const struct job *job)
+{
+    char *prefix = staging_prefix(job->output_path);
+    bool found = leftovers_await_resume(prefix);
+    free(prefix);
+    return found;
+}

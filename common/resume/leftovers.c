@@ -137,6 +137,18 @@ static bool is_doomed(const char *staging)
     return slice_ends_with(slice_of(staging), SLICE(STAGING_DOOMED));
 }
 
+bool leftovers_await_resume(const char *prefix)
+{
+    struct names found = find(prefix);
+    bool awaits = false;
+    for (size_t i = 0; !awaits && i < found.count; i++) {
+        const char *staging = found.items[i].data;
+        awaits = !is_doomed(staging) && owner_of(staging) == OWNER_NONE && leftovers_hold_work(staging);
+    }
+    names_free(&found);
+    return awaits;
+}
+
 static int choose_heir(const struct job *job, const struct names *found, char **heir,
                        struct error *err)
 {

@@ -16,6 +16,8 @@ bool leftovers_hold_old_output(const char *staging);
  * otherwise *heir is NULL. It may be that of a job on the cluster that has not ended. */
 MUST_CHECK int leftovers_sweep(const struct job *job, const char *prefix, char **heir,
                                struct error *err);
+/* True if one of those directories has finished work, and its run has ended. */
+bool leftovers_await_resume(const char *prefix);
 /* Leaves only what a new run of the job can use. May be repeated after a crash. */
 MUST_CHECK int leftovers_inherit(const char *staging, struct error *err);
 /* Puts such an old output back. */

@@ -63,8 +63,7 @@ class Sweep:
 @pytest.mark.parametrize("mode", [ONCE, ALWAYS, KILL], ids=["once", "always", "kill"])
 @pytest.mark.parametrize(
     "job",
-    ["file", "directory"]
-    + [pytest.param(job, marks=pytest.mark.slow) for job in ["compressed", "tables", "reduces"]],
+    [pytest.param(job, marks=[] if job == "file" else pytest.mark.slow) for job in JOBS],
 )
 def test_run(tagmill, faults, job, mode):
     sweep, resumed = Sweep(tagmill, faults, "run", JOBS[job]), 0
@@ -75,7 +74,7 @@ def test_run(tagmill, faults, job, mode):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("job, mode", [("file", ALWAYS), ("tables", ONCE)])
+@pytest.mark.parametrize("job, mode", [("file", ALWAYS), ("tables", ONCE), ("reduces", ONCE)])
 def test_cluster(tagmill, faults, cluster, job, mode):
     sweep, resumed = Sweep(tagmill, faults, "submit", JOBS[job] + NO_RETRIES), 0
     for done in sweep.each_fault(mode):

@@ -5,6 +5,7 @@ import re
 import signal
 
 import pytest
+from cluster import is_alive
 from conftest import wait_until
 from faults import ALWAYS, INTERRUPT, KILL, content, hidden, remove
 
@@ -40,7 +41,7 @@ def stop(run, faults, tmp_path):
             remove(path)
         faults.arm(mode, calls // 3)
         status = {KILL: -signal.SIGKILL, INTERRUPT: -signal.SIGINT, ALWAYS: 1}[mode]
-        run(*words, status=status, **options)
+        assert ("--resume" in run(*words, status=status, **options).err) == (mode != KILL)
         faults.disarm()
         assert set(tmp_path.iterdir()) - before == set(hidden(tmp_path)) != set()
         return calm
@@ -151,6 +152,49 @@ def test_a_job_with_nothing_to_show_leaves_nothing(run, tmp_path, output):
     assert not hidden(tmp_path)
     assert "--resume" in run("-cn:int=a", "-o", output, status=1).err
     assert not kept(run("-ca", "-o", f"new-{output}", "--resume"))
+
+
+@pytest.fixture
+def stalling_job(tmp_path):
+    """Its mapper notes the rows that it has seen, and hangs on the last while `hold` exists."""
+    (tmp_path / "in.xml").write_text("<d>" + "".join(f"<r>{n:04}</r>" for n in range(3)) + "</d>")
+    (tmp_path / "hold").touch()
+    mapper = f"""read row; echo $row; cd {tmp_path}; echo $row >> seen
+        if [ "$row" = 0002 -a -e hold ]; then echo $$ > new; mv new pid; exec sleep 600; fi"""
+    return ["in.xml", "-tr", "-cv=.", "--split-size=13", "-j1", "--mapper", mapper]
+
+
+def stalled(tmp_path):
+    wait_until((tmp_path / "pid").exists)
+    (tmp_path / "hold").unlink()
+    return int((tmp_path / "pid").read_text())
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_a_mapper_ends_with_its_run_and_repeats_no_work(tagmill, tmp_path, stalling_job, ending):
+    with tagmill.start("run", *stalling_job, "-oo.txt") as process:
+        mapper = stalled(tmp_path)
+        process.send_signal(ending)
+    wait_until(lambda: not is_alive(mapper), "the mapper's end")
+    tagmill("run", *stalling_job, "-oo.txt", "--resume")
+    assert (tmp_path / "o.txt").read_text().split() == ["0000", "0001", "0002"]
+    assert (tmp_path / "seen").read_text().split() == ["0000", "0001", "0002", "0002"]
+
+
+@pytest.mark.parametrize("is_killed", [True, False], ids=["killed", "lost"])
+def test_run_finishes_the_clusters_job(tagmill, daemons, tmp_path, stalling_job, is_killed):
+    daemons.start_jobtracker()
+    daemons.start_tracker()
+    job_id = daemons.detach(*stalling_job, "-oo")
+    stalled(tmp_path)
+    if is_killed:
+        tagmill("job", "-kill", job_id)
+    else:
+        for daemon in daemons.started:
+            daemon.kill()
+    assert kept(tagmill("run", *stalling_job, "-oo", "--resume")) == 2
+    assert (tmp_path / "seen").read_text().split() == ["0000", "0001", "0002", "0002"]
+    assert not hidden(tmp_path)
 
 
 def test_streams_cannot_be_resumed(tagmill, run):
