@@ -143,7 +143,8 @@ bool leftovers_await_resume(const char *prefix)
     bool awaits = false;
     for (size_t i = 0; !awaits && i < found.count; i++) {
         const char *staging = found.items[i].data;
-        awaits = !is_doomed(staging) && owner_of(staging) == OWNER_NONE && leftovers_hold_work(staging);
+        awaits =
+            !is_doomed(staging) && owner_of(staging) == OWNER_NONE && leftovers_hold_work(staging);
     }
     names_free(&found);
     return awaits;

@@ -161,7 +161,7 @@ def stalling_job(tmp_path):
     (tmp_path / "hold").touch()
     mapper = f"""read row; echo $row; cd {tmp_path}; echo $row >> seen
         if [ "$row" = 0002 -a -e hold ]; then echo $$ > new; mv new pid; exec sleep 600; fi"""
-    return ["in.xml", "-tr", "-cv=.", "--split-size=13", "-j1", "--mapper", mapper]
+    return ["in.xml", "-tr", "-cv=.", "--split-size=12", "-j1", "--mapper", mapper]
 
 
 def stalled(tmp_path):
