@@ -7,6 +7,7 @@
 #include "client/job_request.h"
 #include "client/submission.h"
 #include "jobtracker/core/sched.h"
+#include "web/guard.h"
 
 static int submit_file(struct request *request, struct error *err)
 {
@@ -137,6 +138,24 @@ static int drain_tracker(struct request *request, struct error *err)
     return answer->done ? 0 : EXIT_HADOOP_FAILURE;
 }
 
+static int print_url(struct request *request, struct error *err)
+{
+    struct web_token token;
+    if (guard_token(request->conf, &token, err) < 0)
+        return -1;
+    if (request->argument_count == 0) {
+        const Pb__JobTrackerView *view = overview(request, 0, err);
+        if (view)
+            printf("%s?token=%s\n", view->url, token.text);
+        return view ? 0 : -1;
+    }
+    char *id = request->arguments[0];
+    int status = request_job(request, TO_JOBTRACKER(SHOW_JOB, .show_job = id), id, err);
+    if (status == 0)
+        printf("%s&token=%s\n", request->view->url, token.text);
+    return status;
+}
+
 enum needs { NEEDS_NOTHING, NEEDS_CONNECTION, NEEDS_JOB };
 
 static const struct action {
@@ -150,6 +169,7 @@ static const struct action {
     {"-counter", "ID GROUP NAME", 3, 3, NEEDS_JOB, show_counter},
     {"-kill", "ID", 1, 1, NEEDS_JOB, kill_job},
     {"-wait", "ID", 1, 1, NEEDS_JOB, wait_for_job},
+    {"-url", "[ID]", 0, 1, NEEDS_CONNECTION, print_url},
     {"-list", "[all]", 0, 1, NEEDS_CONNECTION, list_jobs},
     {"-list-active-trackers", "", 0, 0, NEEDS_CONNECTION, list_active},
     {"-list-blacklisted-trackers", "", 0, 0, NEEDS_CONNECTION, list_blacklisted},
@@ -235,6 +255,7 @@ const struct command command_job = {
         "  -counter ID GROUP NAME  the value of one counter\n"
         "  -kill ID                end it, and remove what it has written\n"
         "  -wait ID                wait for it, and exit as submit does\n"
+        "  -url [ID]               a link that signs a browser in to the status pages\n"
         "  -list [all]             the jobs that are not finished, or all\n"
         "  -list-active-trackers   the TaskTrackers that have joined\n"
         "  -list-blacklisted-trackers\n"

@@ -6,6 +6,7 @@
 
 #include "client/follow.h"
 #include "client/infer.h"
+#include "client/run_command.h"
 #include "common/base/message.h"
 #include "common/job/inputs.h"
 #include "common/job/paths.h"
@@ -71,6 +72,7 @@ static int hand_over(struct connection *connection, const struct job *job, Pb__P
     char token[2 * TOKEN_BYTES + 1];
     if (secret_random_hex(token, TOKEN_BYTES, err) < 0 || output_prepare(job, plan, err) < 0)
         return -1;
+    run_command_describe(plan);
     Pb__Submit submit = PB__SUBMIT__INIT;
     submit.token = token;
     submit.plan = plan;

@@ -650,8 +650,13 @@
   <property>
     <name>mapred.job.tracker.http.address</name>
     <value>localhost:50030</value>
-    <description>Where the JobTracker serves its pages. Whoever can reach them can read
-      them.</description>
+    <description>Where the JobTracker serves its pages. Off loopback, they need the login
+      token that "tagmill job -url" prints.</description>
+  </property>
+  <property>
+    <name>tagmill.http.allowed.hosts</name>
+    <description>Further host names, joined by commas, under which browsers reach the pages, as
+      through a proxy. Requests under them need the login token.</description>
   </property>
   <property>
     <name>mapred.task.tracker.http.address</name>

@@ -6,6 +6,7 @@
 #include "common/rpc/listener.h"
 #include "common/rpc/secret.h"
 #include "jobtracker/state.h"
+#include "jobtracker/views_pages.h"
 #include "web/jobtracker_pages.h"
 
 enum { TICK_MS = 250, LONGEST_HEARTBEAT_MS = 250, HEARTBEATS_TO_EXPIRY = 4 };
@@ -81,16 +82,6 @@ static int load_key(struct jobtracker *jt, const struct conf *conf, struct error
     return jt->tls ? 0 : -1;
 }
 
-static Pb__JobTrackerView *page_overview(void *owner, uint32_t finished_limit)
-{
-    return views_overview(owner, finished_limit);
-}
-
-static Pb__JobView *page_job(void *owner, struct job_id id, uint32_t attempt_limit)
-{
-    return views_job(owner, id, attempt_limit);
-}
-
 static int start_listening(struct daemon *daemon, const struct conf *conf, struct error *err)
 {
     struct jobtracker *jt = &daemon->jt;
@@ -100,9 +91,9 @@ static int start_listening(struct daemon *daemon, const struct conf *conf, struc
     daemon->listener = listener_new(jt->loop.base, &jt->address, peers_accept, jt, err);
     if (!daemon->listener)
         return error_hint(err, "Stop what uses that address, or change mapred.job.tracker.");
-    daemon->source = (struct jobtracker_source){jt, page_overview, page_job};
-    daemon->web =
-        web_server_new(jt->loop.base, &jt->http_address, jobtracker_routes, &daemon->source, err);
+    daemon->source = views_source(jt);
+    struct web_site site = {"JobTracker", jobtracker_routes, &daemon->source, conf};
+    daemon->web = web_server_new(jt->loop.base, &jt->http_address, &site, err);
     if (!daemon->web)
         return error_hint(err, "Stop what uses it, or change mapred.job.tracker.http.address.");
     jt->http_address = address_public(&jt->http_address);
@@ -143,6 +134,7 @@ static int start(struct daemon *daemon, const struct conf *conf, struct error *e
 static void stop(struct daemon *daemon)
 {
     struct jobtracker *jt = &daemon->jt;
+    views_give_up_logs(jt);
     web_server_free(daemon->web);
     listener_free(daemon->listener);
     timer_free(daemon->tick);

@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 #include "jobtracker/core/planner.h"
 #include "jobtracker/state.h"
+#include "jobtracker/views_pages.h"
 
 struct live_job *jobs_find(const struct jobtracker *jt, struct job_id id)
 {
@@ -69,12 +70,14 @@ int jobs_submit(struct jobtracker *jt, const Pb__Submit *submit, struct job_id *
     return 0;
 }
 
-void jobs_kill(struct jobtracker *jt, struct job_id id)
+bool jobs_kill(struct jobtracker *jt, struct job_id id)
 {
     struct error why;
     error_set(&why, ERR_CANCELLED, "the job was killed on request");
-    if (sched_job_abort(jt->sched, id, &why))
-        store_abort_job(jt->store, id, &why);
+    if (!sched_job_abort(jt->sched, id, &why))
+        return false;
+    store_abort_job(jt->store, id, &why);
+    return true;
 }
 
 bool jobs_set_priority(struct jobtracker *jt, struct job_id id, Pb__Priority priority)
@@ -156,6 +159,7 @@ void jobs_finish(struct jobtracker *jt, struct live_job *job)
 static void end(struct jobtracker *jt, struct live_job *job)
 {
     job->last_status = sched_job_status(jt->sched, job->id);
+    views_keep_report(jt, job);
     sched_job_forget(jt->sched, job->id);
     store_end_job(jt->store, job->id, job->last_status);
     trackers_forget_job(jt, job->id);

@@ -43,6 +43,8 @@ struct jobtracker {
     TAILQ_HEAD(, live_job) jobs; /* oldest first */
     LIST_HEAD(, peer) peers;
     LIST_HEAD(, absentee) absentees; /* trackers that have not come back since the start */
+    LIST_HEAD(, log_wait) log_waits;
+    uint64_t log_serial;
     struct job_id last_id;
     struct address address, http_address;
     uint32_t heartbeat_ms;
@@ -58,7 +60,8 @@ uint64_t jobtracker_now(struct jobtracker *jt);
 void jobs_recover(struct jobtracker *jt);
 MUST_CHECK int jobs_submit(struct jobtracker *jt, const Pb__Submit *submit, struct job_id *id,
                            struct error *err);
-void jobs_kill(struct jobtracker *jt, struct job_id id);
+/* False if it is too late. */
+bool jobs_kill(struct jobtracker *jt, struct job_id id);
 /* False if the job is unknown or has ended. */
 bool jobs_set_priority(struct jobtracker *jt, struct job_id id, Pb__Priority priority);
 /* False unless the attempt runs. */

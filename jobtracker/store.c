@@ -39,6 +39,12 @@ static const char *const migrations[] = {
     "  id TEXT NOT NULL UNIQUE,"
     "  status BLOB NOT NULL," /* AttemptStatus */
     "  FOREIGN KEY (epoch, serial) REFERENCES jobs ON DELETE CASCADE);"
+    "CREATE TABLE reports ("
+    "  epoch INTEGER NOT NULL, serial INTEGER NOT NULL,"
+    "  state INTEGER NOT NULL, user TEXT NOT NULL, words TEXT NOT NULL,"
+    "  report BLOB NOT NULL," /* JobReport */
+    "  PRIMARY KEY (epoch, serial),"
+    "  FOREIGN KEY (epoch, serial) REFERENCES jobs ON DELETE CASCADE);"
     "CREATE INDEX attempts_by_job ON attempts (epoch, serial);",
 };
 
@@ -84,6 +90,11 @@ void store_close(struct store *store)
 const char *store_path(const struct store *store)
 {
     return store->db.path;
+}
+
+struct database *store_database(struct store *store)
+{
+    return &store->db;
 }
 
 int store_commit(struct store *store, struct error *err)

@@ -14,6 +14,8 @@ struct store *store_open(const char *dir, struct error *err);
 /* Drops what is not committed. Accepts NULL. */
 void store_close(struct store *store);
 const char *store_path(const struct store *store);
+/* For store_reports.c. */
+struct database *store_database(struct store *store);
 /* Makes the changes durable. */
 MUST_CHECK int store_commit(struct store *store, struct error *err);
 

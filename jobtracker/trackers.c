@@ -2,6 +2,7 @@
 
 #include "common/job/stages.h"
 #include "jobtracker/state.h"
+#include "jobtracker/views_pages.h"
 
 struct peer *trackers_find(const struct jobtracker *jt, const char *name)
 {
@@ -55,6 +56,9 @@ int trackers_handle(struct peer *peer, const Pb__ToJobTracker *message, struct e
     switch (message->body_case) {
     case PB__TO_JOB_TRACKER__BODY_HEARTBEAT:
         return hear_heartbeat(peer, message->heartbeat, err);
+    case PB__TO_JOB_TRACKER__BODY_LOG:
+        views_take_log(peer->jt, message->log);
+        return 0;
     case PB__TO_JOB_TRACKER__BODY_ENDED:
         channel_hold(peer->channel, TO_TRACKER(ENDS_STORED, .ends_stored = 1));
         return hear_end(peer->jt->sched, message->ended, err);

@@ -1,5 +1,5 @@
-#include "common/job/counters.h"
 #include "jobtracker/state.h"
+#include "web/counter_groups.h"
 #include "web/jobtracker_pages.h"
 
 static void free_all(void *array, size_t count)
@@ -21,37 +21,6 @@ static Pb__JobStatus *live_status(const struct jobtracker *jt, const struct live
     return status;
 }
 
-static Pb__CounterGroup *group_named(Pb__JobView *view, char *name, size_t room,
-                                     struct arena *arena)
-{
-    for (size_t i = 0; i < view->n_counter_groups; i++)
-        if (strcmp(view->counter_groups[i]->name, name) == 0)
-            return view->counter_groups[i];
-    Pb__CounterGroup *group = arena_alloc(arena, sizeof *group);
-    pb__counter_group__init(group);
-    group->name = name;
-    group->title = (char *)counter_group_title(name);
-    group->counters = arena_alloc(arena, room * sizeof *group->counters);
-    return view->counter_groups[view->n_counter_groups++] = group;
-}
-
-static void add_counters(Pb__JobView *view, const Pb__Tally *tally, struct arena *arena)
-{
-    view->counter_groups = arena_alloc(arena, tally->n_entries * sizeof *view->counter_groups);
-    for (size_t i = 0; i < tally->n_entries; i++) {
-        const Pb__TallyEntry *entry = tally->entries[i];
-        if (!counter_group_is_shown(entry->group))
-            continue;
-        Pb__CounterGroup *group = group_named(view, entry->group, tally->n_entries - i, arena);
-        Pb__Counter *counter = arena_alloc(arena, sizeof *counter);
-        pb__counter__init(counter);
-        counter->name = entry->name;
-        counter->title = (char *)counter_title(entry->group, entry->name);
-        counter->value = entry->value;
-        group->counters[group->n_counters++] = counter;
-    }
-}
-
 Pb__JobView *views_job(struct jobtracker *jt, struct job_id id, uint32_t attempt_limit)
 {
     const struct live_job *live = jobs_find(jt, id);
@@ -65,7 +34,8 @@ Pb__JobView *views_job(struct jobtracker *jt, struct job_id id, uint32_t attempt
     if (attempt_limit)
         view.attempts = store_attempts(jt->store, id, attempt_limit, &view.n_attempts);
     struct arena arena = {0};
-    add_counters(&view, view.job->tally, &arena);
+    view.counter_groups =
+        counter_groups_of(view.job->tally, view.job->reduce_tally, &view.n_counter_groups, &arena);
     Pb__JobView *copy = message_copy(&view);
     arena_free(&arena);
     free_all(view.attempts, view.n_attempts);
@@ -103,6 +73,7 @@ Pb__JobTrackerView *views_overview(struct jobtracker *jt, uint32_t finished_limi
     pb__job_tracker_view__init(view);
     view->version = xstrdup(TAGMILL_VERSION);
     view->address = xstrdup(address_text(&jt->address).text);
+    view->url = xstrdup(web_url(&jt->http_address, "jobtracker.jsp").text);
     view->start_time = jt->start_time;
     view->cluster = sched_cluster_status(jt->sched);
     add_running(view, jt);

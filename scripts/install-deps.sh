@@ -28,12 +28,13 @@ test_packages=(
     libcmocka-dev python3 python3-lxml python3-pytest python3-pytest-xdist python3-snappy
     openssl procps sqlite3 bzip2 xz-utils zstd
 )
+browser_packages=(chromium chromium-driver python3-selenium)
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck flake8 mypy)
 
 case "$*" in
 "") packages=("${build_packages[@]}") ;;
 --test) packages=("${build_packages[@]}" "${test_packages[@]}") ;;
---all) packages=("${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}") ;;
+--all) packages=("${build_packages[@]}" "${test_packages[@]}" "${browser_packages[@]}" "${lint_packages[@]}") ;;
 *)
     echo "usage: $0 [--test | --all]" >&2
     exit 2

@@ -13,14 +13,22 @@ static char *job_dir(const char *log_dir, struct job_id job)
     return xasprintf("%s/userlogs/%s", log_dir, job_id_text(job).text);
 }
 
+char *attempt_log_path(const char *log_dir, struct attempt_id id, const char *stream)
+{
+    char *dir = job_dir(log_dir, id.task.job);
+    char *path = xasprintf("%s/%s.%s", dir, attempt_id_text(id).text, stream);
+    free(dir);
+    return path;
+}
+
 int attempt_log_open(struct attempt_log *log, const char *log_dir, struct attempt_id id,
                      struct error *err)
 {
     char *dir = job_dir(log_dir, id.task.job);
     int rc = access(dir, F_OK) == 0 ? 0 : files_make_dirs(dir, 0700, err);
     if (rc == 0) {
-        log->stdout_path = xasprintf("%s/%s.stdout", dir, attempt_id_text(id).text);
-        log->stderr_path = xasprintf("%s/%s.stderr", dir, attempt_id_text(id).text);
+        log->stdout_path = attempt_log_path(log_dir, id, "stdout");
+        log->stderr_path = attempt_log_path(log_dir, id, "stderr");
     }
     free(dir);
     return rc;

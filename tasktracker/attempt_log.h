@@ -10,6 +10,8 @@ struct attempt_log {
     char *stdout_path, *stderr_path;
 };
 
+/* stream is "stdout" or "stderr". The caller frees the result. */
+char *attempt_log_path(const char *log_dir, struct attempt_id id, const char *stream);
 /* Makes the directory; the child makes the files. */
 MUST_CHECK int attempt_log_open(struct attempt_log *log, const char *log_dir, struct attempt_id id,
                                 struct error *err);

@@ -8,6 +8,7 @@
 #include "common/base/log.h"
 #include "common/rpc/daemon.h"
 #include "tasktracker/attempt_log.h"
+#include "tasktracker/log_reader.h"
 #include "tasktracker/state.h"
 #include "web/tasktracker_pages.h"
 
@@ -34,17 +35,6 @@ static int count_slots(const struct conf *conf, const char *property, uint32_t *
     return 0;
 }
 
-static char *find_log_dir(const struct conf *conf, struct error *err)
-{
-    const char *chosen = getenv("TAGMILL_LOG_DIR");
-    if (chosen && *chosen)
-        return daemon_absolute(chosen, err);
-    char *state = daemon_path(conf, "hadoop.tmp.dir", err);
-    char *dir = state ? xasprintf("%s/logs", state) : NULL;
-    free(state);
-    return dir;
-}
-
 static int configure(struct daemon *daemon, struct error *err)
 {
     struct tasktracker *tt = &daemon->tt;
@@ -56,7 +46,7 @@ static int configure(struct daemon *daemon, struct error *err)
         conf_get_int(conf, "mapred.userlog.retain.hours", 0, INT32_MAX, &daemon->log_hours, err) <
             0 ||
         !(tt->secret_path = daemon_path(conf, "tagmill.secret.file", err)) ||
-        !(tt->log_dir = find_log_dir(conf, err));
+        !(tt->log_dir = daemon_log_dir(conf, err));
     return failed ? -1 : 0;
 }
 
@@ -67,6 +57,7 @@ static void on_entered(void *tt)
 
 static void on_ended(void *tt, Pb__HeldAttempt *attempt)
 {
+    views_note_end(tt, attempt);
     uplink_send_end(((struct tasktracker *)tt)->uplink, attempt);
 }
 
@@ -85,9 +76,14 @@ static int start_pool(struct tasktracker *tt, struct error *err)
     return intake_start(tt, err);
 }
 
-static Pb__TaskTrackerView *page_view(void *owner)
+static Pb__TaskTrackerView *page_view(void *tt)
 {
-    return uplink_view(((struct daemon *)owner)->tt.uplink);
+    return views_tracker(tt);
+}
+
+static Pb__LogReply *page_log(void *tt, const Pb__LogRequest *request)
+{
+    return log_reader_answer(((struct tasktracker *)tt)->log_dir, request);
 }
 
 /* The address of the pages makes the name unique on its host. */
@@ -97,8 +93,9 @@ static int serve_pages(struct daemon *daemon, struct error *err)
     struct address *address = &daemon->http_address;
     if (address_from_conf(tt->conf, "mapred.task.tracker.http.address", address, err) < 0)
         return -1;
-    daemon->source = (struct tasktracker_source){daemon, page_view};
-    daemon->web = web_server_new(tt->loop.base, address, tasktracker_routes, &daemon->source, err);
+    daemon->source = (struct tasktracker_source){tt, page_view, page_log};
+    struct web_site site = {"TaskTracker", tasktracker_routes, &daemon->source, tt->conf};
+    daemon->web = web_server_new(tt->loop.base, address, &site, err);
     if (!daemon->web)
         return error_hint(err, "Port 0 in mapred.task.tracker.http.address picks a free one.");
     if (gethostname(tt->host, sizeof tt->host - 1) < 0)
@@ -161,6 +158,7 @@ static void stop(struct daemon *daemon)
     event_free(daemon->drain_signal);
     loop_destroy(&tt->loop);
     tls_free(tt->tls);
+    views_forget_ends(&tt->ends);
     free(tt->name);
     free(tt->secret_path);
     free(tt->log_dir);

@@ -6,6 +6,7 @@
 #include "common/rpc/envelopes.h"
 #include "tasktracker/pool.h"
 #include "tasktracker/run_server.h"
+#include "tasktracker/views.h"
 
 /* Whether the tracker takes new tasks. */
 struct intake {
@@ -32,6 +33,7 @@ struct tasktracker {
     struct run_relay *relay;
     struct intake intake;
     struct uplink *uplink;
+    struct recent_ends ends;
 };
 
 /* uplink.c: the one connection to the JobTracker, made again, ever more slowly, when it fails.

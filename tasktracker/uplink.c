@@ -1,4 +1,5 @@
 #include "common/base/log.h"
+#include "tasktracker/log_reader.h"
 #include "tasktracker/state.h"
 
 enum { FIRST_RETRY_MS = 25, LONGEST_RETRY_MS = 1000 };
@@ -96,6 +97,13 @@ static void settle_in(struct uplink *uplink, const Pb__Welcome *welcome)
         tell_end(uplink, uplink->ends[i]);
 }
 
+static void send_log(struct uplink *uplink, const Pb__LogRequest *request)
+{
+    Pb__LogReply *reply = log_reader_answer(uplink->tt->log_dir, request);
+    channel_send(uplink->channel, TO_JOBTRACKER(LOG, .log = reply));
+    message_free(reply);
+}
+
 static int on_received(void *owner, const void *received, struct error *err)
 {
     struct uplink *uplink = owner;
@@ -104,6 +112,8 @@ static int on_received(void *owner, const void *received, struct error *err)
         settle_in(uplink, message->welcome);
     else if (message->body_case == PB__TO_TASK_TRACKER__BODY_ENDS_STORED)
         drop_ends(uplink, message->ends_stored);
+    else if (message->body_case == PB__TO_TASK_TRACKER__BODY_READ_LOG)
+        send_log(uplink, message->read_log);
     else
         return orders_obey(uplink->tt, message, err);
     return 0;

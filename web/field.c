@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "common/base/message.h"
-#include "common/xml/kernel.h"
+#include "common/xml/decoder.h"
 
 static const void *member(struct field field, unsigned offset)
 {
@@ -27,13 +27,18 @@ size_t field_count(struct field field)
 /* Paths and quoted input need not be UTF-8, but a page must be. */
 static struct field_value read_text(struct slice bytes, struct buf *text)
 {
-    bool valid = xml_kernel_portable.is_utf8(bytes);
-    for (size_t i = 0; i < bytes.len; i++) {
-        if (valid || (unsigned char)bytes.data[i] < 0x80)
-            buf_add_char(text, bytes.data[i]);
-        else
+    size_t start = 0;
+    for (size_t at = 0, len; at < bytes.len; at += MAX(len, 1)) {
+        struct slice rest = {bytes.data + at, bytes.len - at};
+        len = (unsigned char)*rest.data < 0x80 ? 1 : xml_character_length(rest);
+        if (len == 0) {
+            buf_add(text, (struct slice){bytes.data + start, at - start});
             buf_add_text(text, "\uFFFD");
+            start = at + 1;
+        }
     }
+    if (start < bytes.len)
+        buf_add(text, (struct slice){bytes.data + start, bytes.len - start});
     return (struct field_value){.kind = FIELD_TEXT};
 }
 

@@ -1,32 +1,93 @@
 #include "web/jobtracker_pages.h"
 
-#include <microhttpd.h>
+#include "web/job_pages.h"
+#include "web/metrics.h"
 
-enum { SHOWN_JOBS = 100, SHOWN_ATTEMPTS = 100 };
+enum { SHOWN_JOBS = 50, HISTORY_PAGE_SIZE = 100 };
 
-static void *fetch_overview(void *argument, struct web_request *request)
+static void show_front(void *argument, struct web_request *request)
 {
-    (void)request;
     const struct jobtracker_source *source = argument;
-    return source->overview(source->owner, SHOWN_JOBS);
+    request->frame.is_live = true;
+    web_show(request, "jobtracker", source->overview(source->owner, SHOWN_JOBS, &request->arena));
 }
 
-static void *fetch_job(void *argument, struct web_request *request)
+enum machine_type { ALL, ACTIVE, BLACKLISTED, GRAYLISTED, EXCLUDED };
+
+/* No tracker is ever graylisted. */
+static enum machine_type type_of(const Pb__TrackerStatus *tracker)
+{
+    if (tracker->state == PB__TRACKER_STATE__TRACKER_DRAINING)
+        return EXCLUDED;
+    return tracker->blacklisted ? BLACKLISTED : ACTIVE;
+}
+
+static void show_machines(void *argument, struct web_request *request)
+{
+    static const char *const types[] = {"all",        "active",   "blacklisted",
+                                        "graylisted", "excluded", NULL};
+    const struct jobtracker_source *source = argument;
+    size_t type = ALL, kept = 0;
+    if (!web_choice(request, "type", types, &type))
+        return;
+    Pb__MachinesView *view = source->machines(source->owner, &request->arena);
+    for (size_t i = 0; i < view->n_machines; i++)
+        if (type == ALL || type == type_of(view->machines[i]->tracker))
+            view->machines[kept++] = view->machines[i];
+    view->n_machines = kept;
+    view->type = (char *)types[type];
+    request->frame.is_live = true;
+    web_show(request, "machines", view);
+}
+
+/* As in Hadoop, "user:words" names a user. */
+static struct history_query parse_search(const char *search, struct arena *arena)
+{
+    size_t len = strcspn(search, ": /");
+    if (search[len] != ':' || search[len + 1] == '/' || search[len + 1] == ' ')
+        return (struct history_query){.user = "", .words = search};
+    return (struct history_query){.user = arena_copy(arena, (struct slice){search, len}).data,
+                                  .words = search + len + 1};
+}
+
+static void show_history(void *argument, struct web_request *request)
 {
     const struct jobtracker_source *source = argument;
-    const char *name = web_parameter(request, "jobid");
-    struct job_id id;
-    if (!name || !job_id_parse(name, &id))
-        return web_refuse(request, MHD_HTTP_BAD_REQUEST,
-                          "This page needs a job's id, as in ?jobid=job_201312251617_0001.");
-    void *view = source->job(source->owner, id, SHOWN_ATTEMPTS);
-    return view ? view : web_refuse(request, MHD_HTTP_NOT_FOUND, "There is no job %s.", name);
+    const char *search = web_parameter(request, "search");
+    int64_t page = 1;
+    if (!web_number(request, "pageno", 1, INT32_MAX, &page))
+        return;
+    struct history_query query = parse_search(search ? search : "", &request->arena);
+    query.offset = (uint64_t)(page - 1) * HISTORY_PAGE_SIZE;
+    query.limit = HISTORY_PAGE_SIZE;
+    Pb__HistoryView *view = source->history(source->owner, &query, &request->arena);
+    view->search = (char *)search;
+    if (web_turn_to(request, "pageno", (uint64_t)page, HISTORY_PAGE_SIZE, view->total))
+        web_show(request, "jobhistory", view);
+}
+
+static void show_metrics(void *argument, struct web_request *request)
+{
+    const struct jobtracker_source *source = argument;
+    metrics_of_jobtracker(request, source->overview(source->owner, 0, &request->arena),
+                          source->machines(source->owner, &request->arena),
+                          source->ended_jobs(source->owner, &request->arena));
 }
 
 const struct web_route jobtracker_routes[] = {
-    {"/", "jobtracker", fetch_overview},
-    {"/jobtracker.jsp", "jobtracker", fetch_overview},
-    {"/jobdetails.jsp", "jobdetails", fetch_job},
+    {"/", .get = show_front},
+    {"/jobtracker.jsp", .get = show_front},
+    {"/jobdetails.jsp", .get = job_page_show, .post = job_page_act},
+    {"/jobtasks.jsp", .get = tasks_page_show},
+    {"/taskdetails.jsp", .get = task_page_show, .post = task_page_act},
+    {"/taskstats.jsp", .get = task_page_show_counters},
+    {"/tasklog", .get = task_page_show_log},
+    {"/jobfailures.jsp", .get = failures_page_show},
+    {"/jobconf.jsp", .get = conf_page_show},
+    {"/machines.jsp", .get = show_machines},
+    {"/jobhistory.jsp", .get = show_history},
+    {"/jobhistoryhome.jsp", .get = show_history},
+    {"/metrics", .get = show_metrics},
     {0},
 };
 

@@ -1,126 +1,142 @@
 #include "web/server.h"
 
-#include <microhttpd.h>
-#include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/base/embedded.h"
-#include "common/base/message.h"
-#include "proto/views.pb-c.h"
-#include "web/json.h"
-#include "web/template.h"
+#include "web/guard.h"
+#include "web/log_files.h"
 
-enum { IDLE_SECONDS = 30, MAX_CONNECTIONS = 128 };
+enum {
+    IDLE_SECONDS = 30,
+    MAX_CONNECTIONS = 256,
+    MAX_FORM_SIZE = 4096,
+    REFRESH_SECONDS = 2,
+    RELOAD_SECONDS = 10, /* without JavaScript, where it loses the reader's place */
+    DAY_SECONDS = 86400,
+};
 
 struct web_server {
     struct MHD_Daemon *http;
     struct event *readable;
     struct timer *timer;
-    const struct web_route *routes;
-    void *source;
-};
-
-struct web_request {
-    struct MHD_Connection *connection;
-    unsigned status;
-};
-
-static const char *const common_headers[][2] = {
-    {"Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; "
-                                "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"},
-    {"X-Content-Type-Options", "nosniff"},
-    {"Referrer-Policy", "same-origin"},
-    {"Cache-Control", "no-store"},
-    {"Allow", "GET, HEAD"},
+    struct web_site site;
+    struct guard guard;
 };
 
 static const struct asset {
-    const char *path, *file, *type;
+    const char *path, *type;
 } assets[] = {
-    {"/static/tagmill.css", "web/static/tagmill.css", "text/css; charset=utf-8"},
+    {"/static/tagmill.css", "text/css; charset=utf-8"},
+    {"/static/tagmill.js", "text/javascript; charset=utf-8"},
+    {"/static/tagmill.svg", "image/svg+xml"},
 };
 
-const char *web_parameter(const struct web_request *request, const char *name)
+static bool serve_asset(struct web_request *request)
 {
-    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    for (size_t i = 0; !request->is_post && i < ARRAY_LEN(assets); i++) {
+        if (strcmp(request->path, assets[i].path) == 0) {
+            char *file = part_text(&request->arena, "web%s", assets[i].path);
+            web_send(request, assets[i].type, embedded_find(file)->content);
+            return true;
+        }
+    }
+    return false;
 }
 
-void *web_refuse(struct web_request *request, unsigned status, const char *format, ...)
+static void refuse_method(struct web_request *request, const char *allowed)
 {
-    char text[512];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    Pb__ErrorView view = PB__ERROR_VIEW__INIT;
-    view.status = request->status = status;
-    view.error = text;
-    return message_copy(&view);
+    web_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "This page answers only %s.", allowed);
+    web_add_header(request, "Allow", allowed);
 }
 
-static enum MHD_Result respond(const struct web_request *request, const char *type,
-                               struct slice body)
+static bool read_common_parameters(struct web_request *request)
 {
-    struct MHD_Response *response = must_alloc(
-        MHD_create_response_from_buffer(body.len, (void *)body.data, MHD_RESPMEM_MUST_COPY));
-    enum MHD_Result result = MHD_add_response_header(response, "Content-Type", type);
-    for (size_t i = 0; result == MHD_YES && i < ARRAY_LEN(common_headers); i++)
-        result = MHD_add_response_header(response, common_headers[i][0], common_headers[i][1]);
-    if (result == MHD_YES)
-        result = MHD_queue_response(request->connection, request->status, response);
-    MHD_destroy_response(response);
-    return result;
+    size_t format = 0;
+    int64_t seconds = -1;
+    if (!web_choice(request, "format", (const char *[]){"html", "json", NULL}, &format))
+        return false;
+    request->wants_json = format == 1;
+    if (!web_number(request, "refresh", 0, DAY_SECONDS, &seconds))
+        return false;
+    request->frame.refresh = seconds < 0 ? REFRESH_SECONDS : (uint32_t)seconds;
+    request->frame.reload = seconds < 0 ? RELOAD_SECONDS : (uint32_t)seconds;
+    return true;
 }
 
-/* Frees message. */
-static enum MHD_Result show(const struct web_request *request, const char *template, void *message)
+/* Even the page that asks for the token needs its style sheet. */
+static void serve(struct web_server *server, struct web_request *request, const char *method)
 {
-    const char *format = web_parameter(request, "format");
-    bool json = format && strcmp(format, "json") == 0;
-    struct buf body = {0};
-    if (json)
-        json_add_message(&body, message);
-    else
-        template_fill(&body, template_named(slice_of(template)), message);
-    enum MHD_Result result =
-        respond(request, json ? "application/json" : "text/html; charset=utf-8", buf_slice(&body));
-    buf_free(&body);
-    message_free(message);
-    return result;
-}
-
-static enum MHD_Result serve(const struct web_server *server, struct web_request *request,
-                             const char *path)
-{
-    for (size_t i = 0; i < ARRAY_LEN(assets); i++)
-        if (strcmp(path, assets[i].path) == 0)
-            return respond(request, assets[i].type, embedded_find(assets[i].file)->content);
-    const struct web_route *route = server->routes;
-    while (route->path && strcmp(path, route->path) != 0)
+    if (serve_asset(request) || !read_common_parameters(request) ||
+        !guard_admit(&server->guard, request))
+        return;
+    const struct web_route *route = server->site.routes;
+    while (route->path && strcmp(request->path, route->path) != 0)
         route++;
-    void *message = route->path
-                        ? route->fetch(server->source, request)
-                        : web_refuse(request, MHD_HTTP_NOT_FOUND, "There is no page %s.", path);
-    return show(request, request->status == MHD_HTTP_OK ? route->template : "error", message);
+    if (request->is_post && route->post)
+        route->post(server->site.source, request);
+    else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
+        refuse_method(request, route->post ? "GET, HEAD, POST" : "GET, HEAD");
+    else if (route->path)
+        route->get(server->site.source, request);
+    else if (!log_files_serve(server->site.conf, request))
+        web_refuse(request, MHD_HTTP_NOT_FOUND, "There is no page %.200s.", request->path);
 }
 
+static struct web_request *request_new(const struct web_server *server,
+                                       struct MHD_Connection *connection, const char *path,
+                                       const char *method)
+{
+    struct web_request *request = xmalloc(sizeof *request);
+    *request = (struct web_request){.connection = connection,
+                                    .is_post = strcmp(method, "POST") == 0,
+                                    .frame = PB__FRAME__INIT,
+                                    .status = MHD_HTTP_OK,
+                                    .wakeup = server->timer};
+    request->path = arena_copy(&request->arena, slice_of(path)).data;
+    request->frame.daemon = (char *)server->site.daemon;
+    request->frame.release = TAGMILL_VERSION;
+    return request;
+}
+
+static void request_free(void *server, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode why)
+{
+    (void)server, (void)connection, (void)why;
+    struct web_request *request = *state;
+    if (!request)
+        return;
+    if (request->response)
+        MHD_destroy_response(request->response);
+    buf_free(&request->form);
+    arena_free(&request->arena);
+    free(request);
+}
+
+/* Called for the head, for each piece of the body, at the end, and again after a deferral. */
 static enum MHD_Result on_request(void *server, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *upload,
                                   size_t *upload_size, void **state)
 {
-    (void)version, (void)upload;
-    struct web_request request = {connection, MHD_HTTP_OK};
-    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return show(
-            &request, "error",
-            web_refuse(&request, MHD_HTTP_METHOD_NOT_ALLOWED, "The pages answer only GET."));
-    /* An answer before the whole request is in would close the connection. */
-    if (!*state || *upload_size) {
-        *state = connection;
+    (void)version;
+    struct web_request *request = *state;
+    if (!request) {
+        *state = request_new(server, connection, path, method);
+        return MHD_YES;
+    }
+    if (*upload_size) {
+        size_t room = MAX_FORM_SIZE + 1 - request->form.len;
+        buf_add(&request->form, (struct slice){upload, MIN(*upload_size, room)});
         *upload_size = 0;
         return MHD_YES;
     }
-    return serve(server, &request, path);
+    if (request->form.len > MAX_FORM_SIZE)
+        web_refuse(request, MHD_HTTP_CONTENT_TOO_LARGE, "A form has at most %d bytes.",
+                   MAX_FORM_SIZE);
+    else if (!request->is_deferred)
+        serve(server, request, method);
+    return request->response ? MHD_queue_response(connection, request->status, request->response)
+                             : MHD_YES;
 }
 
 static void drive(void *owner)
@@ -139,20 +155,30 @@ static void on_readable(evutil_socket_t fd, short what, void *owner)
     drive(owner);
 }
 
-struct web_server *web_server_new(struct event_base *base, struct address *address,
-                                  const struct web_route *routes, void *source, struct error *err)
+static int start(struct web_server *server, const struct address *address, int fd,
+                 struct error *err)
 {
-    int fd = address_listen(address, err);
-    if (fd < 0)
-        return NULL;
-    struct web_server *server = xmalloc(sizeof *server);
-    *server = (struct web_server){.routes = routes, .source = source};
+    if (guard_init(&server->guard, server->site.conf, address, fd, err) < 0) {
+        close(fd);
+        return -1;
+    }
     server->http =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET,
-                         fd, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-                         MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, MHD_OPTION_END);
-    if (!server->http) {
-        error_errno(err, "could not serve pages on %s", address_text(address).text);
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request,
+                         server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_TIMEOUT,
+                         IDLE_SECONDS, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                         MHD_OPTION_NOTIFY_COMPLETED, request_free, NULL, MHD_OPTION_END);
+    return server->http
+               ? 0
+               : error_errno(err, "could not serve pages on %s", address_text(address).text);
+}
+
+struct web_server *web_server_new(struct event_base *base, struct address *address,
+                                  const struct web_site *site, struct error *err)
+{
+    struct web_server *server = xmalloc(sizeof *server);
+    *server = (struct web_server){.site = *site};
+    int fd = address_listen(address, err);
+    if (fd < 0 || start(server, address, fd, err) < 0) {
         free(server);
         return NULL;
     }

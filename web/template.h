@@ -1,19 +1,24 @@
 /* template.h - fills HTML templates from protobuf messages. There is no way to insert markup:
  * every value is escaped, for text and for quoted attributes alike.
  *
- *   {{job.name}}           a field, looked up from the innermost section outwards; nothing if unset
- *   {{size|bytes}}         a number through a filter: bytes, percent, time or thousands
- *   {{#jobs}}...{{/jobs}}  once for each value, inside which {{.}} is that value
- *   {{?jobs}}...{{/jobs}}  once, if there is a value that is not false, 0 or empty
- *   {{^jobs}}...{{/jobs}}  once, if there is none
- *   {{>name}}              web/templates/name.html
+ *   {{job.name}}              a field, looked up from the innermost section outwards, and last in
+ *                             the frame; nothing if it is unset
+ *   {{size|bytes}}            through a filter of filters.c
+ *   {{done|share:total}}      through one that takes a second field
+ *   {{jobs|count}}            how many values it has
+ *   {{#jobs}}...{{/}}         once for each value, inside which {{.}} is that value
+ *   {{?jobs}}...{{/}}         once, if there is a value that is not false, 0 or empty
+ *   {{?state=FAILED}}...{{/}} once, if that is the value
+ *   {{^jobs}}...{{/}}         once, where ? would not
+ *   {{else}}                  in any section: what follows is for when it shows nothing
+ *   {{>name}}                 web/templates/name.html
  *
- * A section cannot hold another of the same name. Templates are part of the program, so a mistake
- * in one, such as an unknown field, fails an assertion. */
+ * Templates are part of the program, so a mistake in one, such as an unknown field, fails an
+ * assertion. */
 #pragma once
 
 #include "common/base/buf.h"
 
-void template_fill(struct buf *out, struct slice template, const void *message);
-/* The content of web/templates/NAME.html. */
+void template_fill(struct buf *out, struct slice template, const void *message, const void *frame);
+/* The content of web/templates/NAME.html, without its last line feed. */
 struct slice template_named(struct slice name);

@@ -161,6 +161,16 @@ const char *conf_name_at(const struct conf *conf, size_t index)
     return index < conf->names.count ? conf->names.items[index].data : NULL;
 }
 
+size_t conf_count(const struct conf *conf)
+{
+    return conf->names.count;
+}
+
+const char *conf_name(const struct conf *conf, size_t index)
+{
+    return conf->names.items[index].data;
+}
+
 const char *conf_label(const struct conf *conf, const char *name)
 {
     const struct conf_entry *entry = conf_find(conf, name);

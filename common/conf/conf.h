@@ -39,6 +39,10 @@ const char *conf_name_at(const struct conf *conf, size_t index);
 /* The name itself, if Hadoop 2 has no other. */
 const char *conf_hadoop2_name(const char *name);
 
+/* All properties that are known, with a value or without, in no order. */
+size_t conf_count(const struct conf *conf);
+const char *conf_name(const struct conf *conf, size_t index);
+
 /* A value that is missing, does not parse or is out of range is an ERR_USAGE. */
 MUST_CHECK int conf_get_bool(const struct conf *conf, const char *name, bool *out,
                              struct error *err);

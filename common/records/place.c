@@ -2,7 +2,7 @@
 
 #include "common/base/message.h"
 
-enum { BYTES_BEFORE = 160, BYTES_AFTER = 240, LONGEST_CHARACTER = 4 };
+enum { BYTES_BEFORE = 160, BYTES_AFTER = 240, LINES = 3, LONGEST_CHARACTER = 4 };
 
 /* Every fault of the input says "at byte N". Where that is its record's offset, its own follows. */
 static bool named_offset(const char *text, uint64_t *offset)
@@ -24,15 +24,31 @@ static const char *next_character(const char *p, const char *end)
     return p;
 }
 
+static const char *start_before(const char *at, const char *first)
+{
+    const char *start = at;
+    for (int lines = 0; start > first && at - start < BYTES_BEFORE; start--)
+        if (start[-1] == '\n' && lines++ == LINES)
+            break;
+    return next_character(start, at);
+}
+
+static const char *end_after(const char *at, const char *last)
+{
+    const char *end = at;
+    for (int lines = 0; end < last && end - at < BYTES_AFTER; end++)
+        if (*end == '\n' && lines++ == LINES)
+            break;
+    return next_character(end, last);
+}
+
 static void quote(const struct window *window, uint64_t count, Pb__Place *place)
 {
     if (count < window->first || count > window_end_count(window))
         return;
     const char *at = window_at(window, count);
-    const char *start = next_character(at - MIN(at - window->data, BYTES_BEFORE), at);
-    const char *end = next_character(at + MIN(window->end - at, BYTES_AFTER), window->end);
-    place->before = bytes_of_slice(slice_between(start, at));
-    place->after = bytes_of_slice(slice_between(at, end));
+    place->before = bytes_of_slice(slice_between(start_before(at, window->data), at));
+    place->after = bytes_of_slice(slice_between(at, end_after(at, window->end)));
 }
 
 Pb__Place *place_of_fault(const struct walk *walk, const struct error *err)

@@ -72,3 +72,14 @@ int daemon_announce(const struct conf *conf, const char *name, const char *url, 
     bool written = fprintf(file, "%s\n%s\n", name, url) > 0;
     return fclose(file) == 0 && written ? 0 : error_errno(err, "could not write \"%s\"", path);
 }
+
+char *daemon_log_dir(const struct conf *conf, struct error *err)
+{
+    const char *chosen = getenv("TAGMILL_LOG_DIR");
+    if (chosen && *chosen)
+        return daemon_absolute(chosen, err);
+    char *state = daemon_path(conf, "hadoop.tmp.dir", err);
+    char *dir = state ? xasprintf("%s/logs", state) : NULL;
+    free(state);
+    return dir;
+}

@@ -5,6 +5,8 @@
 
 /* The absolute form of a property that names a path, which the caller frees. */
 char *daemon_path(const struct conf *conf, const char *property, struct error *err);
+/* $TAGMILL_LOG_DIR, else a directory of hadoop.tmp.dir. The caller frees the result. */
+char *daemon_log_dir(const struct conf *conf, struct error *err);
 /* A relative path counts from the working directory. The caller frees the result. */
 char *daemon_absolute(const char *path, struct error *err);
 

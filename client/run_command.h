@@ -1,0 +1,8 @@
+/* run_command.h - words a planned job as a command, so that the pages can say how to repeat it. */
+#pragma once
+
+#include "proto/job.pb-c.h"
+
+/* Sets plan->run_command: `tagmill run` with the options that decide the result, secrets masked,
+ * and an output in a new temporary directory. */
+void run_command_describe(Pb__Plan *plan);

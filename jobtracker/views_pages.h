@@ -1,0 +1,26 @@
+/* views_pages.h - the JobTracker as the source of its pages. */
+#pragma once
+
+#include "jobtracker/state.h"
+#include "web/jobtracker_source.h"
+
+struct jobtracker_source views_source(struct jobtracker *jt);
+
+/* views_reports.c: a job's details, from the scheduler while it has the job, then from the store.
+ * The last three are those of a jobtracker_source. */
+
+/* Call it when the job has its last status, before the scheduler forgets it. */
+void views_keep_report(struct jobtracker *jt, const struct live_job *job);
+Pb__JobReport *views_report(void *jobtracker, struct job_id id, struct arena *arena);
+const Pb__Plan *views_plan(void *jobtracker, struct job_id id, struct arena *arena);
+Pb__TaskStatus **views_tasks(void *jobtracker, const Pb__Plan *plan, const Pb__TaskStates *states,
+                             const struct task_id *ids, size_t count, struct arena *arena);
+
+/* views_logs.c: attempts' logs, fetched from their TaskTrackers */
+
+/* That of a jobtracker_source. */
+bool views_read_log(void *jobtracker, const char *tracker, Pb__LogRequest *question,
+                    log_callback *done, void *asker);
+void views_take_log(struct jobtracker *jt, const Pb__LogReply *reply);
+/* Call it before the pages' server is freed. */
+void views_give_up_logs(struct jobtracker *jt);

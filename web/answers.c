@@ -1,0 +1,98 @@
+#include <assert.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "common/base/clock.h"
+#include "common/rpc/loop.h"
+#include "web/json.h"
+#include "web/request.h"
+#include "web/template.h"
+
+static const char *const common_headers[][2] = {
+    {"Content-Security-Policy",
+     "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
+     "img-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "same-origin"},
+    {"Cache-Control", "no-store"},
+};
+
+void web_add_header(struct web_request *request, const char *name, const char *value)
+{
+    /* Our values hold no line break, so only memory can run out. */
+    if (MHD_add_response_header(request->response, name, value) != MHD_YES)
+        must_alloc(NULL);
+}
+
+static void answer(struct web_request *request, const char *type, struct MHD_Response *response)
+{
+    assert(!request->response);
+    request->response = must_alloc(response);
+    web_add_header(request, "Content-Type", type);
+    for (size_t i = 0; i < ARRAY_LEN(common_headers); i++)
+        web_add_header(request, common_headers[i][0], common_headers[i][1]);
+    if (request->is_deferred) {
+        MHD_resume_connection(request->connection);
+        timer_start(request->wakeup, 0);
+    }
+}
+
+void web_defer(struct web_request *request)
+{
+    request->is_deferred = true;
+    MHD_suspend_connection(request->connection);
+}
+
+void web_send(struct web_request *request, const char *type, struct slice body)
+{
+    answer(request, type,
+           MHD_create_response_from_buffer(body.len, (void *)body.data, MHD_RESPMEM_MUST_COPY));
+}
+
+void web_send_file(struct web_request *request, int fd, uint64_t size)
+{
+    answer(request, "text/plain; charset=utf-8", MHD_create_response_from_fd64(size, fd));
+}
+
+void web_redirect(struct web_request *request, const char *location)
+{
+    request->status = MHD_HTTP_SEE_OTHER;
+    web_send(request, "text/plain", SLICE(""));
+    web_add_header(request, "Location", location);
+}
+
+void web_show(struct web_request *request, const char *template, const void *message)
+{
+    struct buf body = {0};
+    if (request->wants_json) {
+        json_add_message(&body, message);
+    } else {
+        Pb__Frame *frame = &request->frame;
+        char *self = web_link(request, "format");
+        frame->page = (char *)template;
+        frame->now = clock_wall_ms();
+        frame->json_link =
+            part_text(&request->arena, "%s%cformat=json", self, strchr(self, '?') ? '&' : '?');
+        template_fill(&body, template_named(slice_of(template)), message, frame);
+    }
+    web_send(request, request->wants_json ? "application/json" : "text/html; charset=utf-8",
+             buf_slice(&body));
+    buf_free(&body);
+}
+
+bool web_refuse(struct web_request *request, unsigned status, const char *format, ...)
+{
+    char text[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    Pb__ErrorView view = PB__ERROR_VIEW__INIT;
+    view.status = request->status = status;
+    view.title = (char *)MHD_get_reason_phrase_for(status);
+    view.error = text;
+    request->frame.refresh = 0;
+    web_show(request, "error", &view);
+    return false;
+}

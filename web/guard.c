@@ -1,0 +1,168 @@
+#include "web/guard.h"
+
+#include <arpa/inet.h>
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+#include <stdio.h>
+
+#include "common/base/log.h"
+#include "common/rpc/daemon.h"
+#include "common/rpc/secret.h"
+
+#define ALLOWED_HOSTS "tagmill.http.allowed.hosts"
+#define HOW_TO_SIGN_IN "Run \"tagmill job -url\", and open the link that it prints."
+
+int guard_token(const struct conf *conf, struct web_token *out, struct error *err)
+{
+    static const unsigned char purpose[] = "tagmill pages login 1";
+    struct secret key;
+    char *path = daemon_path(conf, "tagmill.secret.file", err);
+    int rc = path ? secret_load(path, &key, err) : -1;
+    free(path);
+    if (rc < 0)
+        return -1;
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    must_alloc(
+        HMAC(EVP_sha256(), key.bytes, sizeof key.bytes, purpose, sizeof purpose - 1, digest, NULL));
+    OPENSSL_cleanse(&key, sizeof key);
+    for (size_t i = 0; i < sizeof out->text / 2; i++)
+        snprintf(out->text + 2 * i, 3, "%02x", digest[i]);
+    return 0;
+}
+
+enum host_kind { HOST_NAME, HOST_NUMBER, HOST_LOOPBACK };
+
+static enum host_kind kind_of(const char *host)
+{
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (inet_pton(AF_INET, host, &v4) == 1)
+        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET ? HOST_LOOPBACK : HOST_NUMBER;
+    if (inet_pton(AF_INET6, host, &v6) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&v6) ? HOST_LOOPBACK : HOST_NUMBER;
+    return strcasecmp(host, "localhost") == 0 ? HOST_LOOPBACK : HOST_NAME;
+}
+
+int guard_init(struct guard *guard, const struct conf *conf, const struct address *address, int fd,
+               struct error *err)
+{
+    struct sockaddr_storage bound;
+    socklen_t len = sizeof bound;
+    if (getsockname(fd, (struct sockaddr *)&bound, &len) < 0)
+        return error_errno(err, "could not learn the address of the pages");
+    struct address numeric = address_of_socket((struct sockaddr *)&bound, len);
+    *guard = (struct guard){.conf = conf,
+                            .on_loopback = kind_of(numeric.host) == HOST_LOOPBACK,
+                            .own = address_public(address)};
+    return 0;
+}
+
+/* Any port will do, since a tunnel changes it. */
+static const char *without_port(struct arena *arena, const char *authority)
+{
+    bool bracketed = *authority == '[';
+    const char *host = authority + bracketed;
+    return arena_copy(arena, (struct slice){host, strcspn(host, bracketed ? "]" : ":")}).data;
+}
+
+static bool is_listed(const struct guard *guard, struct arena *arena, const char *host)
+{
+    const char *list = conf_get(guard->conf, ALLOWED_HOSTS);
+    char *rest = part_text(arena, "%s", list ? list : "");
+    for (char *name; (name = strtok_r(rest, ", \t\r\n", &rest));)
+        if (strcasecmp(name, host) == 0)
+            return true;
+    return false;
+}
+
+static bool is_token(const struct guard *guard, const char *text)
+{
+    size_t len = strlen(guard->token.text);
+    return text && len && strlen(text) == len && CRYPTO_memcmp(text, guard->token.text, len) == 0;
+}
+
+/* Cookies know no ports, so clusters that share a host each need a name of their own. */
+static const char *cookie_name(const struct guard *guard, struct arena *arena)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    must_alloc(SHA256((const unsigned char *)guard->token.text, sizeof guard->token.text, digest));
+    return part_text(arena, "tagmill-%02x%02x%02x", digest[0], digest[1], digest[2]);
+}
+
+/* Moves the token from the address bar into a cookie. */
+static bool sign_in(const struct guard *guard, struct web_request *request)
+{
+    web_redirect(request, web_link(request, "token"));
+    web_add_header(request, "Set-Cookie",
+                   part_text(&request->arena, "%s=%s; Path=/; HttpOnly; SameSite=Lax",
+                             cookie_name(guard, &request->arena), guard->token.text));
+    return false;
+}
+
+static bool ask_for_token(struct web_request *request, const char *why)
+{
+    web_refuse(request, MHD_HTTP_UNAUTHORIZED, "%s " HOW_TO_SIGN_IN, why);
+    web_add_header(request, "WWW-Authenticate", "Bearer realm=\"tagmill\"");
+    return false;
+}
+
+/* A browser sends its cookie on behalf of any page, and says in Origin which one that was. */
+static bool check_origin(struct web_request *request, bool by_cookie)
+{
+    const char *origin = web_header(request, "Origin");
+    const char *authority = origin ? strstr(origin, "://") : NULL;
+    if (origin ? authority && strcasecmp(authority + 3, web_header(request, "Host")) == 0
+               : !(request->is_post && by_cookie))
+        return true;
+    return web_refuse(request, MHD_HTTP_FORBIDDEN,
+                      "The request does not come from one of these pages. A program sends the "
+                      "token as \"Authorization: Bearer TOKEN\", and no Origin.");
+}
+
+static const char *offered_token(struct web_request *request)
+{
+    const struct slice scheme = SLICE("Bearer ");
+    const char *header = web_header(request, "Authorization");
+    return header && strncasecmp(header, scheme.data, scheme.len) == 0
+               ? header + scheme.len
+               : web_parameter(request, "token");
+}
+
+static bool check_token(struct guard *guard, struct web_request *request, bool is_local)
+{
+    const char *offered = offered_token(request);
+    struct error err;
+    if (!guard->token.text[0] && guard_token(guard->conf, &guard->token, &err) < 0 && offered)
+        log_error(&err, "cannot check a login token");
+    if (!check_origin(request, !offered && web_header(request, "Cookie")))
+        return false;
+    request->frame.signed_in =
+        is_token(guard, offered ? offered
+                                : MHD_lookup_connection_value(request->connection, MHD_COOKIE_KIND,
+                                                              cookie_name(guard, &request->arena)));
+    if (!request->frame.signed_in && offered)
+        return ask_for_token(request, "The login token is not that of this cluster.");
+    if (!request->frame.signed_in && (request->is_post || !is_local))
+        return ask_for_token(request, request->is_post ? "This action needs the login token."
+                                                       : "These pages need the login token.");
+    const char *accepted = web_header(request, "Accept");
+    bool is_browsing = !request->is_post && accepted && strstr(accepted, "text/html");
+    return is_browsing && web_parameter(request, "token") ? sign_in(guard, request) : true;
+}
+
+bool guard_admit(struct guard *guard, struct web_request *request)
+{
+    const char *authority = web_header(request, "Host");
+    if (!authority)
+        return web_refuse(request, MHD_HTTP_BAD_REQUEST, "The request has no Host header.");
+    const char *host = without_port(&request->arena, authority);
+    bool is_own = kind_of(host) == HOST_LOOPBACK || strcasecmp(host, guard->own.host) == 0;
+    /* Any other name may be a stranger's, pointed here so that their script can read us. */
+    if (!is_own && kind_of(host) == HOST_NAME && !is_listed(guard, &request->arena, host))
+        return web_refuse(request, MHD_HTTP_FORBIDDEN,
+                          "These pages do not answer to the name \"%.200s\". If it is right, add "
+                          "it to " ALLOWED_HOSTS ".",
+                          host);
+    return check_token(guard, request, guard->on_loopback && is_own);
+}

@@ -1,0 +1,26 @@
+/* guard.h - who may see the pages, and who may act. docs/pages.md has the rules. */
+#pragma once
+
+#include "common/conf/conf.h"
+#include "common/rpc/address.h"
+#include "web/request.h"
+
+struct web_token {
+    char text[33];
+};
+
+/* Derives the login token from the key that conf names. The token does not give the key away. */
+MUST_CHECK int guard_token(const struct conf *conf, struct web_token *out, struct error *err);
+
+struct guard {
+    const struct conf *conf;
+    bool on_loopback;
+    struct address own;     /* as links name it */
+    struct web_token token; /* empty until the key has been read: a TaskTracker may start first */
+};
+
+/* For the listening socket fd, which is bound to address. Borrows conf. */
+MUST_CHECK int guard_init(struct guard *guard, const struct conf *conf,
+                          const struct address *address, int fd, struct error *err);
+/* Either sets frame.signed_in and returns true, or answers the request. */
+bool guard_admit(struct guard *guard, struct web_request *request);
