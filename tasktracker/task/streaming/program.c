@@ -45,7 +45,7 @@ int program_start(struct program *program, struct workplace *place, const struct
     if (words && !place->dir)
         make_executable(words[0]);
     struct child_options options = {
-        .command = {words ? words : through_shell, place->environment.variables, place->dir},
+        .command = {words ? words : through_shell, place->environment.variables, .dir = place->dir},
         .title = program->title,
         .output = output,
         .remarks = &program->remarks,
