@@ -144,7 +144,8 @@ static int gather_parts(const struct job *job, const Pb__Plan *plan,
                         const struct output_manifest *manifest, const char *dir, struct error *err)
 {
     if (files_make_dirs(dir, 0777, err) < 0 ||
-        bad_file_add_to(job, plan, manifest->tally, dir, err) < 0)
+        bad_file_add_to(job, plan, manifest->tally, dir, err) < 0 ||
+        side_files_publish_noted(plan->staging, manifest->tally, dir, err) < 0)
         return -1;
     int rc = job->table_count ? 0 : place_parts(job, plan, manifest, "", dir, err);
     for (size_t i = 0; rc == 0 && i < job->table_count; i++)

@@ -51,3 +51,17 @@ int side_files_publish(const char *staging_file, const char *dir, struct error *
     free(from);
     return rc;
 }
+
+int side_files_publish_noted(const char *staging, const struct tally *tally, const char *dir,
+                             struct error *err)
+{
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && tally && i < tally->count; i++) {
+        if (strcmp(tally->entries[i].group, NOTES_SIDE_FILES) != 0)
+            continue;
+        char *path = xasprintf("%s/%s", staging, tally->entries[i].name);
+        rc = side_files_publish(path, dir, err);
+        free(path);
+    }
+    return rc;
+}

@@ -187,3 +187,33 @@ def test_an_archive_stays_in_its_directory(tagmill, job, tmp_path, way):
     done = tagmill("run", *job, "--mapper", "cat", "--archives", "a.tgz", status=None)
     assert done.returncode in (1, 2) and "a.tgz" in done.err
     assert not os.listdir(outside)
+
+
+def test_commands_on_the_cluster(tagmill, cluster, job, words, shipped, tmp_path):
+    tagmill("submit", *job, *shipped, "-o", "shipped.txt")
+    assert contents(tmp_path / "shipped.txt") == b"one\ntwo\nthree\nthree\nfour\n"
+
+    options = ["--combiner", SUM, "--split-size", "9K", "--reducers", 3]
+    tagmill("submit", *words[0], *COUNT_WORDS, *options, "-o", "counts.txt")
+    assert sorted((tmp_path / "counts.txt").read_text().splitlines()) == words[1]
+
+    failing = ["--mapper", "echo no $((6*7)) >&2; exit 3", "-o", "failed"]
+    assert "\nno 42\n" in tagmill("submit", *job, *failing, status=1).err
+
+
+def test_killing_a_job_ends_its_commands(tagmill, cluster, job, tmp_path):
+    status = "echo reporter:status:half way >&2"
+    mapper = f"{status}; cd {tmp_path}; sleep 600 & echo $$ $! >p; mv p pids; wait"
+    job_id = cluster.detach(*job, "--mapper", mapper, "-o", "out")
+    wait_until((tmp_path / "pids").exists)
+    task = job_id.replace("job", "task") + "_m_000000"
+    wait_until(lambda: "half way" in cluster.page(f"/taskdetails.jsp?tipid={task}"))
+    tagmill("job", "-kill", job_id)
+    pids = (tmp_path / "pids").read_text().split()
+    wait_until(lambda: not any(map(is_alive, pids)), "the commands to end")
+
+
+def test_a_silent_command_times_out(tagmill, cluster, job):
+    options = ["-D", "mapred.task.timeout=300", "-D", "mapred.map.max.attempts=1", "-o", "out"]
+    done = tagmill("submit", *job, "--mapper", "sleep 600", *options, status=1)
+    assert "mapred.task.timeout" in done.err

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import random
 import struct
 import zlib
@@ -216,8 +217,9 @@ def test_the_environment(stream):
 
 def test_side_files_are_published_and_lazy_parts_are_not(stream):
     reducer = "sh -c 'tee $mapred_work_output_dir/side$mapred_task_partition'"
-    stream(b"a\n", "-mapper", "cat", "-reducer", reducer, "-numReduceTasks", 2, "-lazyOutput")
-    assert stream.files == {"part-00000": b"a\t\n", "side0": b"a\t\n", "side1": b""}
+    mapper = "sh -c 'tee $mapreduce_task_output_dir/map'"
+    stream(b"a\n", "-mapper", mapper, "-reducer", reducer, "-numReduceTasks", 2, "-lazyOutput")
+    assert stream.files == {"part-00000": b"a\t\n", "map": b"a\n", "side0": b"a\t\n", "side1": b""}
 
 
 def test_a_local_job_finds_a_script_that_is_not_shipped(stream, tmp_path):
@@ -268,3 +270,25 @@ def test_failures(tagmill, tmp_path, options, status, says):
     done = tagmill("streaming", *job, *options, status=status)
     assert says in done.err and done.err.endswith("Streaming Command Failed!\n")
     assert not (tmp_path / "out").exists()
+
+
+def test_the_cluster_gives_the_same_parts(stream, cluster, tagmill, tmp_path):
+    (tmp_path / "map.sh").write_text(
+        'echo >"$mapred_work_output_dir/side$mapred_task_partition"\n'
+        'while read -r line; do echo "$line"; echo "reporter:counter:$GROUP,lines,1" >&2; done\n'
+    )
+    text = b"".join(b"k%d\xff\t%d\n" % (n * n % 31, n) for n in range(500))
+    common = ["-files", "map.sh#m", "-mapper", "m", "-cmdenv", "GROUP=mine"]
+    for options in (
+        ["-reducer", "uniq -c -w3", "-numReduceTasks", 3, "-D", "mapred.map.tasks=4"],
+        ["-inputformat", "NLineInputFormat", "-reducer", "NONE"]
+        + ["-D", "mapred.line.input.format.linespermap=200"],
+    ):
+        here = stream(text, *common, *options)
+        assert "mine: lines=500\n" in stream.done.err and len(here) == 3
+        assert stream(text, *common, *options, where=()) == here
+        assert "mine: lines=500\n" in stream.done.err and "Running job: " in stream.done.err
+        assert "side2" in stream.files
+    job = ["streaming", "-input", "in", "-output", "failed", "-mapper", "ls absent"]
+    assert "absent'" in tagmill(*job, status=1).err
+    assert "FAILED" in json.dumps(cluster.jobtracker.view())

@@ -35,10 +35,12 @@ static int make_own_dir(struct workplace *place, const char *parent, struct erro
 
 static int make_output_dir(struct workplace *place, struct error *err)
 {
-    const char *part = place->attempt->task->output;
-    if (!part || !place->attempt->out || place->job->output_kind != OUTPUT_DIRECTORY)
+    const struct task_host *host = place->attempt->host;
+    if (place->job->output_kind != OUTPUT_DIRECTORY)
         return 0;
-    place->output_dir = side_files_dir(part);
+    char *stem = xasprintf("%s/%s", host->staging, host->attempt);
+    place->output_dir = side_files_dir(stem);
+    free(stem);
     return files_make_dirs(place->output_dir, 0777, err);
 }
 
@@ -64,8 +66,8 @@ void workplace_close(struct workplace *place)
     struct error err;
     if (place->dir && files_remove_tree(place->dir, &err) < 0)
         warning_report(err.text);
-    if (place->output_dir)
-        rmdir(place->output_dir); /* if it is empty, which spares publishing it */
+    if (place->output_dir && rmdir(place->output_dir) < 0 && place->attempt->pairs)
+        tally_add(place->attempt->tally, NOTES_SIDE_FILES, place->attempt->host->attempt, 1);
     free(place->dir);
     free(place->temp_dir);
     free(place->output_dir);

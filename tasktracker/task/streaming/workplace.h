@@ -12,7 +12,7 @@ struct workplace {
     struct code_attempt *attempt;
     /* The attempt's own, with links to the shipped files; NULL if the host has no directory. */
     char *dir, *temp_dir;
-    char *output_dir; /* for side files; NULL unless the attempt writes a part */
+    char *output_dir; /* for side files; NULL unless the job's output is a directory */
     struct environment environment;
     struct tally counters;
 };
