@@ -201,14 +201,18 @@ def test_commands_on_the_cluster(tagmill, cluster, job, words, shipped, tmp_path
     assert "\nno 42\n" in tagmill("submit", *job, *failing, status=1).err
 
 
-def test_killing_a_job_ends_its_commands(tagmill, cluster, job, tmp_path):
-    status = "echo reporter:status:half way >&2"
-    mapper = f"{status}; cd {tmp_path}; sleep 600 & echo $$ $! >p; mv p pids; wait"
-    job_id = cluster.detach(*job, "--mapper", mapper, "-o", "out")
+@pytest.mark.parametrize("ending", ["job", "tracker", "success"])
+def test_no_command_outlives_a_job_on_the_cluster(tagmill, daemons, job, tmp_path, ending):
+    daemons.start_jobtracker()
+    tracker = daemons.start_tracker()
+    start = f"cd {tmp_path}; sleep 600 >&- 2>&- & echo $$ $! >p; mv p pids"
+    mapper = start if ending == "success" else start + "; wait"
+    job_id = daemons.detach(*job, "--mapper", mapper, "-o", "out")
     wait_until((tmp_path / "pids").exists)
-    task = job_id.replace("job", "task") + "_m_000000"
-    wait_until(lambda: "half way" in cluster.page(f"/taskdetails.jsp?tipid={task}"))
-    tagmill("job", "-kill", job_id)
+    if ending == "job":
+        tagmill("job", "-kill", job_id)
+    elif ending == "tracker":
+        tracker.kill()
     pids = (tmp_path / "pids").read_text().split()
     wait_until(lambda: not any(map(is_alive, pids)), "the commands to end")
 
