@@ -8,14 +8,22 @@
 
 enum {
     FIRST_SLOTS = 1024,
-    FIRST_ROOM = 16,   /* for values: most keys are rare */
-    COMBINE_ROOM = 96, /* with less room than this, it is cheaper to grow than to combine */
-    AHEAD = 16,        /* pairs whose cache misses overlap */
+    FIRST_ROOM = 72, /* for values; with it, an entry fills two cache lines */
+    AHEAD = 32,      /* pairs whose cache misses overlap */
+    CACHE_LINE = 64,
 };
+
+/* The first bytes of a key, with zeros behind a short one. Most keys are no more than this, and are
+ * then hashed and compared with no branch on their length, which would be mispredicted. */
+struct head {
+    uint64_t words[2];
+};
+
+_Static_assert(sizeof(struct head) <= FOLD_PADDING, "a head is read from any key");
 
 struct entry {
     size_t key_len, used, room;
-    char bytes[]; /* the key, and room for the values */
+    char bytes[]; /* the key, padded to a head; room for the values; and FOLD_PADDING */
 };
 
 struct slot {
@@ -35,8 +43,24 @@ struct fold {
 /* A pair on its way in. Its value still has its length in front. */
 struct arrival {
     uint64_t hash;
+    struct head head;
     struct slice key, value;
 };
+
+static inline struct head head_of(struct slice key)
+{
+    static const unsigned char masks[2 * sizeof(struct head)] = {[0 ... sizeof(struct head) - 1] =
+                                                                     0xff};
+    struct head head, mask;
+    memcpy(&head, key.data, sizeof head);
+    memcpy(&mask, masks + sizeof mask - MIN(key.len, sizeof mask), sizeof mask);
+    return (struct head){{head.words[0] & mask.words[0], head.words[1] & mask.words[1]}};
+}
+
+static inline size_t key_size(size_t len)
+{
+    return MAX(len, sizeof(struct head));
+}
 
 static struct slice key_of(const struct entry *entry)
 {
@@ -45,31 +69,41 @@ static struct slice key_of(const struct entry *entry)
 
 static struct slice values_of(const struct entry *entry)
 {
-    return (struct slice){entry->bytes + entry->key_len, entry->used};
+    return (struct slice){entry->bytes + key_size(entry->key_len), entry->used};
 }
 
-static inline void append(struct entry *entry, struct slice values)
+static inline void append(struct entry *entry, const char *values, size_t len)
 {
-    if (values.len)
-        memcpy(entry->bytes + entry->key_len + entry->used, values.data, values.len);
-    entry->used += values.len;
+    if (len)
+        memcpy(entry->bytes + key_size(entry->key_len) + entry->used, values, len);
+    entry->used += len;
 }
 
-static struct entry *entry_new(struct fold *fold, struct slice key, size_t room)
+static struct entry *entry_new(struct fold *fold, const struct arrival *pair, size_t room)
 {
-    size_t size = sizeof(struct entry) + key.len + room;
+    size_t size = sizeof(struct entry) + key_size(pair->key.len) + room + FOLD_PADDING;
     struct entry *entry = arena_alloc(&fold->entries, size);
     fold->used += size;
-    *entry = (struct entry){key.len, 0, room};
-    memcpy(entry->bytes, key.data, key.len);
+    *entry = (struct entry){pair->key.len, 0, room};
+    memcpy(entry->bytes, &pair->head, sizeof pair->head);
+    if (pair->key.len > sizeof pair->head)
+        memcpy(entry->bytes, pair->key.data, pair->key.len);
     return entry;
 }
 
-static inline struct slot *find(const struct fold *fold, uint64_t hash, struct slice key)
+static inline bool has_key(const struct entry *entry, const struct arrival *pair)
+{
+    return entry->key_len == pair->key.len &&
+           memcmp(entry->bytes, &pair->head, sizeof pair->head) == 0 &&
+           (pair->key.len <= sizeof pair->head || slice_equal(key_of(entry), pair->key));
+}
+
+/* With no pair, finds a free slot. */
+static inline struct slot *find(const struct fold *fold, uint64_t hash, const struct arrival *pair)
 {
     for (size_t at = hash;; at++) {
         struct slot *slot = &fold->slots[at & (fold->slot_count - 1)];
-        if (!slot->entry || (slot->hash == hash && slice_equal(key_of(slot->entry), key)))
+        if (!slot->entry || (slot->hash == hash && pair && has_key(slot->entry, pair)))
             return slot;
     }
 }
@@ -82,7 +116,7 @@ static void grow_slots(struct fold *fold)
     fold->slots = xcalloc(fold->slot_count, sizeof *fold->slots);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].entry)
-            *find(fold, old[i].hash, key_of(old[i].entry)) = old[i];
+            *find(fold, old[i].hash, NULL) = old[i];
     free(old);
 }
 
@@ -96,35 +130,39 @@ static int combine(struct fold *fold, struct fold_combiner *combiner, struct sli
 }
 
 /* Leaves at least half of the room free, so that a combiner which shrinks nothing costs little. */
-static int make_room(struct fold *fold, struct slot *slot, size_t extra,
+static int make_room(struct fold *fold, struct slot *slot, const struct arrival *pair,
                      struct fold_combiner *combiner, struct error *err)
 {
     struct entry *entry = slot->entry;
     struct slice values = values_of(entry);
-    if (combiner && entry->room >= COMBINE_ROOM &&
-        combine(fold, combiner, key_of(entry), &values, err) < 0)
+    if (combiner && combine(fold, combiner, key_of(entry), &values, err) < 0)
         return -1;
-    size_t room = 2 * (values.len + extra);
+    size_t room = 2 * (values.len + pair->value.len);
     if (room > entry->room)
-        slot->entry = entry_new(fold, key_of(entry), MAX(room, 2 * entry->room));
+        slot->entry = entry_new(fold, pair, MAX(room, 2 * entry->room));
     slot->entry->used = 0;
-    append(slot->entry, values);
+    append(slot->entry, values.data, values.len);
     return 0;
 }
 
 static inline int insert(struct fold *fold, const struct arrival *pair,
                          struct fold_combiner *combiner, struct error *err)
 {
-    struct slot *slot = find(fold, pair->hash, pair->key);
+    struct slot *slot = find(fold, pair->hash, pair);
     if (UNLIKELY(!slot->entry)) {
         size_t room = MAX(pair->value.len, FIRST_ROOM);
-        *slot = (struct slot){pair->hash, entry_new(fold, pair->key, room)};
+        *slot = (struct slot){pair->hash, entry_new(fold, pair, room)};
         fold->count++;
     } else if (pair->value.len > slot->entry->room - slot->entry->used &&
-               make_room(fold, slot, pair->value.len, combiner, err) < 0) {
+               make_room(fold, slot, pair, combiner, err) < 0) {
         return -1;
     }
-    append(slot->entry, pair->value);
+    if (UNLIKELY(pair->value.len > FOLD_PADDING)) {
+        append(slot->entry, pair->value.data, pair->value.len);
+        return 0;
+    }
+    append(slot->entry, pair->value.data, FOLD_PADDING); /* a fixed size needs no call */
+    slot->entry->used -= FOLD_PADDING - pair->value.len;
     return 0;
 }
 
@@ -136,12 +174,17 @@ static inline size_t take_arrivals(const struct fold *fold, const char **at, con
         struct slice key = counted_take(at);
         const char *value = *at;
         counted_take(at);
-        out[count] =
-            (struct arrival){XXH3_64bits(key.data, key.len), key, slice_between(value, *at)};
+        struct head head = head_of(key);
+        uint64_t hash = LIKELY(key.len <= sizeof head) ? XXH3_64bits(&head, sizeof head)
+                                                       : XXH3_64bits(key.data, key.len);
+        out[count] = (struct arrival){hash, head, key, slice_between(value, *at)};
         __builtin_prefetch(&fold->slots[out[count].hash & mask]);
     }
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(fold->slots[out[i].hash & mask].entry);
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = fold->slots[out[i].hash & mask].entry;
+        __builtin_prefetch(entry);
+        __builtin_prefetch(entry ? (const char *)entry + CACHE_LINE : NULL);
+    }
     return count;
 }
 

@@ -13,6 +13,9 @@ struct fold_combiner {
                    struct buf *out, struct error *err);
 };
 
+/* So many bytes behind a list of pairs must be readable. */
+enum { FOLD_PADDING = 16 };
+
 struct fold;
 
 /* Holds about `memory` bytes at most, and gives out all that it has when that is reached. */

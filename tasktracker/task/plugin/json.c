@@ -1,6 +1,5 @@
 #include "tasktracker/task/plugin/json.h"
 
-#include "common/rows/escape.h"
 #include "common/xpath/utf8.h"
 
 static char last_byte(const struct buf *buf)
@@ -16,7 +15,7 @@ static int add_string(struct json_builder *json, struct slice text, struct error
         return error_hint(err, "Other bytes can be written with tagmill_write_raw.");
     }
     buf_add_char(&json->text, '"');
-    escaper_of_cpu()->append(&json->text, text, &escape_rules_json);
+    json->escaper->append(&json->text, text, &escape_rules_json);
     buf_add_char(&json->text, '"');
     return 0;
 }

@@ -1,10 +1,12 @@
 /* json.h - builds one JSON value from a plugin's calls, and refuses any that would spoil it.
- * Zeroed, it is ready. `name` is that of an object's member, and NULL anywhere else. */
+ * Set `escaper` and zero the rest. `name` is that of an object's member, and NULL anywhere else. */
 #pragma once
 
+#include "common/rows/escape.h"
 #include "common/rows/value.h"
 
 struct json_builder {
+    const struct escaper *escaper;
     struct buf text;
     struct buf closers; /* the bracket that each open object or array still needs */
 };

@@ -76,6 +76,7 @@ static int partition_all(struct plugin_code *p, struct slice pairs, struct error
 /* combiner is NULL within a callback, and once the plugin has cleaned up. */
 static int pass_on(struct plugin_code *p, struct fold_combiner *combiner, struct error *err)
 {
+    buf_reserve(&p->task.pending, FOLD_PADDING);
     struct slice pending = buf_slice(&p->task.pending);
     p->task.pending.len = 0;
     if (p->task.attempt->out)
@@ -232,18 +233,19 @@ struct code *plugin_code_new(const struct job *job, const struct column *columns
     if (!table)
         return NULL;
     struct plugin_code *p = xmalloc(sizeof *p);
-    *p = (struct plugin_code){.code = {.needs = table_needs(table),
-                                       .map_memory = job->sort_memory / 2,
-                                       .start = start,
-                                       .map = map,
-                                       .reduce = reduce,
-                                       .finish = finish,
-                                       .end = end,
-                                       .free = free_plugin},
-                              .partitioner = {partition},
-                              .combiner = {combine},
-                              .task = {&plugin_host, job->conf,
-                                       .xpaths.engine = table_engine(table), .overflow = overflow},
-                              .table = table};
+    *p =
+        (struct plugin_code){.code = {.needs = table_needs(table),
+                                      .map_memory = job->sort_memory / 2,
+                                      .start = start,
+                                      .map = map,
+                                      .reduce = reduce,
+                                      .finish = finish,
+                                      .end = end,
+                                      .free = free_plugin},
+                             .partitioner = {partition},
+                             .combiner = {combine},
+                             .task = {&plugin_host, job->conf, .xpaths.engine = table_engine(table),
+                                      .json.escaper = escaper_of_cpu(), .overflow = overflow},
+                             .table = table};
     return &p->code;
 }

@@ -6,7 +6,6 @@
 
 #include "common/job/counters.h"
 #include "common/reduce/varint.h"
-#include "common/rows/escape.h"
 #include "common/xpath/utf8.h"
 
 enum { MAX_COUNTERS = 120 }; /* Hadoop's limit */
@@ -151,6 +150,37 @@ static const tagmill_node *next(tagmill_task *task, const tagmill_node *node)
     return has_record(task) ? xpaths_next(node) : NULL;
 }
 
+/* Copies the first and the last `width` bytes, which may overlap. */
+static inline void copy_ends(char *out, const char *in, size_t len, size_t width)
+{
+    memcpy(out, in, width);
+    memcpy(out + len - width, in + len - width, width);
+}
+
+/* Most keys and values are so short that calling memcpy would cost more than copying. */
+static inline char *copy(char *out, const char *in, size_t len)
+{
+    if (len > 16)
+        memcpy(out, in, len);
+    else if (len >= 8)
+        copy_ends(out, in, len, 8);
+    else if (len >= 4)
+        copy_ends(out, in, len, 4);
+    else if (len >= 2)
+        copy_ends(out, in, len, 2);
+    else if (len)
+        *out = *in;
+    return out + len;
+}
+
+static inline void add_pair(struct buf *pairs, tagmill_bytes key, tagmill_bytes value)
+{
+    char *out = buf_reserve(pairs, 2 * VARINT_MAX + key.len + value.len);
+    out = copy(varint_put(out, key.len), key.data, key.len);
+    out = copy(varint_put(out, value.len), value.data, value.len);
+    pairs->len = (size_t)(out - pairs->data);
+}
+
 static inline void end_output(tagmill_task *task)
 {
     task->attempt->output_records++;
@@ -173,8 +203,7 @@ static void emit(tagmill_task *task, tagmill_bytes key, tagmill_bytes value)
     } else if (allows(task, !task->attempt->out,
                       "no reduce follows to take what is emitted: write the job's output with "
                       "tagmill_write_raw or tagmill_write_value")) {
-        counted_add(&task->pending, slice_in(key));
-        counted_add(&task->pending, slice_in(value));
+        add_pair(&task->pending, key, value);
         end_output(task);
     }
 }
@@ -220,7 +249,7 @@ static bool next_value_into(tagmill_task *task, void *variable, size_t size)
         return holds(task, error_set(&task->error, ERR_USAGE,
                                      "a value of %zu bytes was read into a variable of %zu",
                                      value.len, size));
-    memcpy(variable, value.data, size);
+    copy(variable, value.data, size);
     return true;
 }
 
@@ -253,7 +282,7 @@ static void write_value(tagmill_task *task, const tagmill_bytes *key)
     if (!may_write(task))
         return;
     if (key) {
-        escaper_of_cpu()->append(&task->pending, slice_in(*key), &escape_rules_tsv);
+        task->json.escaper->append(&task->pending, slice_in(*key), &escape_rules_tsv);
         buf_add_char(&task->pending, '\t');
     }
     if (holds(task, json_builder_take(&task->json, &task->pending, &task->error)))
