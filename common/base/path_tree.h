@@ -40,14 +40,25 @@ void path_tree_write(const struct path_tree *tree, uint32_t node, struct buf *ou
 uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, enum path_kind kind,
                         struct slice name);
 
+/* slice_equal with no call, which for a usual name costs more than the comparison. */
+ALWAYS_INLINE bool path_names_equal(struct slice a, struct slice b)
+{
+    if (a.len != b.len || a.len < 4 || a.len > 16)
+        return slice_equal(a, b);
+    if (a.len >= 8)
+        return memcmp(a.data, b.data, 8) == 0 &&
+               memcmp(a.data + a.len - 8, b.data + a.len - 8, 8) == 0;
+    return memcmp(a.data, b.data, 4) == 0 && memcmp(a.data + a.len - 4, b.data + a.len - 4, 4) == 0;
+}
+
 /* path_tree_find for a walk through a document: `before` is the child that it found last in this
  * parent, or PATH_NONE. Mostly costs one comparison. */
-static inline uint32_t path_tree_next(struct path_tree *tree, uint32_t parent, uint32_t before,
+ALWAYS_INLINE uint32_t path_tree_next(struct path_tree *tree, uint32_t parent, uint32_t before,
                                       enum path_kind kind, struct slice name)
 {
     uint32_t *guess = before ? &tree->nodes[before].follower : &tree->nodes[parent].leader;
     const struct path_node *node = &tree->nodes[*guess];
-    if (UNLIKELY(!slice_equal(node->name, name) || node->kind != kind))
+    if (UNLIKELY(!path_names_equal(node->name, name) || node->kind != kind))
         *guess = path_tree_find(tree, parent, kind, name);
     return *guess;
 }

@@ -2,7 +2,7 @@
 #include "common/columns/fields_layout.h"
 #include "common/xpath/nodes.h"
 
-static inline void put(struct fields *fields, uint32_t path, struct slice text, struct value *row)
+ALWAYS_INLINE void put(struct fields *fields, uint32_t path, struct slice text, struct value *row)
 {
     struct field *field = &fields->of[path];
     struct value *cell = &row[field->column];

@@ -36,7 +36,7 @@ struct fields {
 uint32_t fields_refuse_unknown(struct xpath_run *run, struct slice name);
 
 /* path_tree_next, for a name that the list must hold. */
-static inline uint32_t fields_next(struct fields *fields, struct xpath_run *run, uint32_t parent,
+ALWAYS_INLINE uint32_t fields_next(struct fields *fields, struct xpath_run *run, uint32_t parent,
                                    uint32_t before, enum path_kind kind, struct slice name)
 {
     uint32_t path = path_tree_next(&fields->paths, parent, before, kind, name);

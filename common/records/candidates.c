@@ -83,6 +83,15 @@ static void add(struct candidates *all, struct names *tags, const struct outline
     candidate->weight += ldexp(own->bytes, -(int)node_of(outline, path)->depth);
 }
 
+/* The record of a document that has one: its root, less whatever only wraps it. */
+static uint32_t unwrapped(const struct outline *outline, uint32_t path)
+{
+    for (uint32_t only; (only = only_child(outline, path)) && has_fields(outline, only); path = only)
+        if (outline->of[path].has_attributes && (node_of(outline, path)->depth > 1 || outline->of[path].repeats))
+            break;
+    return path;
+}
+
 /* Returns their bytes. */
 static double add_repeated(struct candidates *all, struct names *tags,
                            const struct outline *outline, uint32_t parent)
@@ -91,7 +100,7 @@ static double add_repeated(struct candidates *all, struct names *tags,
     for (uint32_t path = node_of(outline, parent)->first_child; path;
          path = node_of(outline, path)->next_sibling) {
         if (outline->of[path].repeats && (parent != PATH_ROOT || !wraps_records(outline, path))) {
-            add(all, tags, outline, path);
+            add(all, tags, outline, parent == PATH_ROOT ? unwrapped(outline, path) : path);
             bytes += outline->of[path].bytes;
         } else {
             bytes += add_repeated(all, tags, outline, path);
@@ -107,16 +116,6 @@ static uint32_t largest_child(const struct outline *outline, uint32_t parent)
         if (outline->of[path].bytes > outline->of[largest].bytes)
             largest = path;
     return largest;
-}
-
-/* The record of a file that has one: the root, less whatever only wraps it. */
-static uint32_t lone_record(const struct outline *outline)
-{
-    uint32_t path = largest_child(outline, PATH_ROOT), only;
-    while ((only = only_child(outline, path)) && has_fields(outline, only) &&
-           !(outline->of[path].has_attributes && node_of(outline, path)->depth > 1))
-        path = only;
-    return path;
 }
 
 static int compare_weights(const void *left, const void *right)
@@ -160,7 +159,7 @@ struct candidates candidates_of(const struct outline *outline)
         return all;
     struct names tags = {0};
     double bytes = add_repeated(&all, &tags, outline, PATH_ROOT);
-    uint32_t lone = lone_record(outline);
+    uint32_t lone = unwrapped(outline, largest_child(outline, PATH_ROOT));
     if (all.count)
         sort_and_judge(&all, outline);
     if (!all.count || are_a_list(&all, outline, bytes, lone)) {

@@ -8,6 +8,16 @@ static void write_string(const struct row_writer *writer, struct slice text, str
     buf_add_char(out, '"');
 }
 
+static void write_key(struct slice key, bool is_first, struct buf *out)
+{
+    char *start = buf_reserve(out, key.len + strlen(",\"\":")), *p = start;
+    *p = ',';
+    p += !is_first;
+    *p++ = '"';
+    p = mempcpy(mempcpy(p, key.data, key.len), "\":", 2);
+    out->len += (size_t)(p - start);
+}
+
 static void write_value(const struct row_writer *writer, const struct value *value, struct buf *out)
 {
     if (value->type == VALUE_TEXT) {
@@ -24,10 +34,9 @@ static void write_value(const struct row_writer *writer, const struct value *val
         buf_add_char(out, ']');
     } else if (value->type == VALUE_OBJECT) {
         buf_add_char(out, '{');
-        for (size_t i = 0; i < value->list.count; i++) {
-            if (i)
-                buf_add_char(out, i % 2 ? ':' : ',');
-            write_value(writer, &value->list.items[i], out);
+        for (size_t i = 0; i < value->list.count; i += 2) {
+            write_key(value->list.items[i].text, i == 0, out);
+            write_value(writer, &value->list.items[i + 1], out);
         }
         buf_add_char(out, '}');
     } else {

@@ -13,7 +13,8 @@ enum value_type {
     VALUE_FLOAT,
     VALUE_BOOL,
     VALUE_LIST,
-    VALUE_OBJECT, /* a list of keys and values in turn; only as a row's one column, for JSON */
+    VALUE_OBJECT, /* for JSON, as a row's one column: keys that need no escape, and values, in turn
+                   */
 };
 
 /* Borrows its text and its items. */

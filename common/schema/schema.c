@@ -125,6 +125,10 @@ static int write_table(const struct job *job, const struct dialect *dialect, str
 {
     if (check_job(job, dialect, err) < 0)
         return -1;
+    if (job->column_count && job->columns[0].type == VALUE_OBJECT) {
+        error_set(err, ERR_USAGE, "--schema cannot describe nested JSON");
+        return error_hint(err, "Name the columns with -c, or write every field as CSV.");
+    }
     struct row_writer *writer =
         row_writer_new(job->format, job->conf, job->columns, job->column_count, err);
     if (!writer)

@@ -19,8 +19,6 @@
 
 #include "common/base/alloc.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 enum { BLOCK_SIZE = 64 };
 
 ALWAYS_INLINE size_t first_bit(uint64_t mask)

@@ -1,6 +1,7 @@
 #include <assert.h>
 #include <search.h>
 
+#include "common/columns/survey.h"
 #include "jobtracker/core/model.h"
 
 static int compare_ids(const void *left, const void *right)
@@ -97,8 +98,12 @@ void job_fail(struct sched_job *job, const struct attempt *cause)
 static void check_tasks(struct sched_job *job)
 {
     const struct task *failed = stages_advance(job);
+    struct error err;
     if (failed) {
         job_fail(job, failed->decisive);
+    } else if (survey_check_growth(&job->tally, &err) < 0) {
+        Pb__Failure failure = failure_of_error(&err);
+        stop(job, &failure);
     } else if (!stages_current(job)) {
         blacklist_note_success(job);
         enter(job, LIFE_COMMITTED);

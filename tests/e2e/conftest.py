@@ -76,6 +76,15 @@ class Tagmill:
         assert status in (None, done.returncode), f"exit {done.returncode}: {done.err}"
         return done
 
+    def shell(self, script):
+        """Runs a script in bash, with the program on its PATH, and checks that it succeeds."""
+        env = self.env | {"PATH": f"{self.program.parent}:{self.env['PATH']}"}
+        done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=self.cwd, env=env,
+                              stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT)
+        done.out, done.err = done.stdout.decode(), done.stderr.decode()
+        assert done.returncode == 0, done.err
+        return done
+
 
 @pytest.fixture
 def tagmill(tmp_path, tmp_path_factory):

@@ -1,0 +1,140 @@
+"""Runs the commands of docs/recipes.md, and holds their results against ElementTree's."""
+
+import bz2
+import csv
+import gzip
+import html
+import json
+import re
+import subprocess
+import xml.etree.ElementTree as ET
+from collections import Counter
+
+import pytest
+from conftest import ROOT
+
+SECTIONS = re.split(r"^## ", (ROOT / "docs" / "recipes.md").read_text(), flags=re.MULTILINE)[1:]
+RECIPES = {text.partition("\n")[0]: re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
+           for text in SECTIONS}
+MENU = ROOT / "examples" / "menu.xml"
+
+
+def rows(path):
+    found = []
+    for part in sorted(path.glob("part-*")) if path.is_dir() else [path]:
+        with open(part, newline="") as file:
+            found += csv.DictReader(file)
+    assert found
+    return found
+
+
+def column(path, *names):
+    return [tuple(row[name] for name in names) for row in rows(path)]
+
+
+def text(element):
+    return "".join(element.itertext())
+
+
+def wikipedia(source, out):
+    pages = ET.fromstring(bz2.decompress(source.read_bytes())).findall("{*}page")
+    lines = subprocess.check_output(["zstd", "-dc", out / "articles.jsonl.zst"]).splitlines()
+    assert [(row["wiki"], row["id"], row["text"]) for row in map(json.loads, lines)] == [
+        ("enwiktionary", int(page.findtext("{*}id")), page.findtext("{*}revision/{*}text"))
+        for page in pages if page.findtext("{*}ns") == "0" and page.find("{*}redirect") is None]
+
+
+def pubmed(source, out):
+    papers = ET.fromstring(gzip.decompress(source.read_bytes())).findall("MedlineCitation")
+    assert column(out / "pubmed/papers", "pmid", "year") == [
+        (p.findtext("PMID"), text(p.find(".//PubDate")).strip()[:4]) for p in papers]
+    assert column(out / "pubmed/authors", "pmid", "position", "last") == [
+        (p.findtext("PMID"), str(n), author.findtext("LastName", ""))
+        for p in papers for n, author in enumerate(p.findall("Article/AuthorList/Author"), 1)]
+    assert column(out / "pubmed/mesh", "term", "major") == [
+        (term.text, str(term.get("MajorTopicYN") == "Y").lower())
+        for p in papers for term in p.iter("DescriptorName")]
+
+
+def dblp(source, out):
+    root = ET.fromstring(re.sub(r"&(?!amp|lt|gt)\w+;", lambda entity: html.unescape(entity[0]),
+                                source.read_text()))
+    assert column(out / "dblp.csv", "kind", "title", "authors") == [
+        (e.tag, text(e.find("title")), "|".join(map(text, e.findall("author")))) for e in root]
+
+
+def openstreetmap(source, out):
+    root = ET.parse(source).getroot()
+    assert [(i, float(lat)) for i, lat in column(out / "nodes.csv", "id", "lat")] == [
+        (node.get("id"), float(node.get("lat"))) for node in root.iter("node")]
+    assert column(out / "way-tags.csv", "way", "key", "value") == [
+        (way.get("id"), tag.get("k"), tag.get("v"))
+        for way in root.iter("way") for tag in way.iter("tag")]
+
+
+def stack_exchange(source, out):
+    posts = ET.parse(source).getroot()
+    assert column(out / "questions.csv", "id", "body") == [
+        (post.get("Id"), post.get("Body")) for post in posts if post.get("PostTypeId") == "1"]
+    tags = Counter(tag for post in posts for tag in re.findall("<(.*?)>", post.get("Tags", "")))
+    assert column(out / "tags.csv", "tag", "questions") == [
+        (tag, str(n)) for tag, n in sorted(tags.items(), key=lambda pair: (-pair[1], pair[0]))]
+
+
+def discogs(source, out):
+    releases = ET.fromstring(gzip.decompress(source.read_bytes()))
+    assert column(out / "discogs/releases", "id", "title") == [
+        (release.get("id"), release.findtext("title")) for release in releases]
+    assert column(out / "discogs/tracks", "release", "title") == [
+        (release.get("id"), track.findtext("title"))
+        for release in releases for track in release.findall("tracklist/track")]
+
+
+def uspto(source, out):
+    grants = map(ET.fromstring, re.findall(rb"(?s)<us-patent-grant .*?</us-patent-grant>",
+                                           source.read_bytes()))
+    assert column(out / "grants.csv", "number", "title", "claims") == [
+        (grant.findtext(".//doc-number"), text(grant.find(".//invention-title")),
+         str(len(grant.findall("claims/claim")))) for grant in grants]
+
+
+def pig(source, out):
+    foods = [(food.findtext("name"), food.findtext("price")) for food in ET.parse(source).getroot()]
+    assert column(out / "by-xpath.csv", "name", "price") == foods
+    assert column(out / "by-regex.csv", "name", "price") == [
+        (html.escape(name, quote=False), price) for name, price in foods]
+
+
+def hive(source, out):
+    assert "".join(part.read_text() for part in out.glob("menu/part-*")) == "".join(
+        f"{food.findtext('name')}\x01{food.findtext('calories')}\n"
+        for food in ET.parse(source).getroot())
+    assert "`calories` BIGINT" in (out / "menu/_schema.hql").read_text()
+
+
+# For each section: its check, the name that it reads, and the real file that stands in for that.
+CHECKS = {
+    "Wikipedia": (wikipedia, "enwiki-pages-articles.xml.bz2",
+                  "enwiktionary-20150224-pages-articles-multistream.xml.bz2"),
+    "PubMed": (pubmed, "pubmed.xml.gz", "medline16n0902.xml.gz"),
+    "DBLP": (dblp, "dblp.xml", "dblp-sample.xml"),
+    "OpenStreetMap": (openstreetmap, "map.osm", "beatty.osm"),
+    "Stack Exchange": (stack_exchange, "Posts.xml", "Posts.xml"),
+    "Discogs": (discogs, "releases.xml.gz", "discogs_20200806_releases.xml.gz"),
+    "USPTO": (uspto, "ipg.xml", "ipg130416.small.xml"),
+    "From Pig": (pig, "menu.xml", None),
+    "From Hive": (hive, "menu.xml", None),
+}
+
+
+@pytest.mark.parametrize("section", {**RECIPES, **CHECKS})
+def test_recipe(tagmill, tmp_path, request, section):
+    check, name, real = CHECKS[section]
+    source = request.getfixturevalue("data") / real if real else MENU
+    (tmp_path / name).symlink_to(source)
+    for dtd in source.parent.glob("*.dtd"):
+        (tmp_path / dtd.name).write_bytes(dtd.read_bytes())
+    for script in RECIPES[section]:
+        warnings = re.findall("warning: (.*)", tagmill.shell(script).err)
+        assert all("DeleteCitation" in warning for warning in warnings)
+    check(source, tmp_path)
