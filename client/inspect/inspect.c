@@ -63,16 +63,18 @@ static int survey_fields(struct findings *found, struct job *job, bool full, str
     struct tally tally = {0};
     bool reads_all = full || found->detection.is_whole;
     int rc = reads_all ? survey_whole(found, job, &tally, err) : 0;
-    if (!reads_all || (rc < 0 && err->kind == ERR_NO_COLUMNS))
+    bool too_many = rc < 0 && err->kind == ERR_NO_COLUMNS;
+    if (!reads_all || too_many)
         rc = inspect_sample(job, &found->inputs, &tally, err);
     if (rc == 0 || err->kind == ERR_NO_COLUMNS) {
         survey_free(&found->survey);
-        rc = survey_from_tally(&found->survey, &tally, err);
-        found->has_all_fields = rc == 0 && reader_shape(job->conf).is_xml;
-        if (rc < 0)
-            warnings_add(&found->warnings, xasprintf("%s; these are the first", err->text));
+        too_many |= (survey_from_tally(&found->survey, &tally, err) | rc) < 0;
+        found->has_all_fields = !too_many && reader_shape(job->conf).is_xml;
         rc = 0;
     }
+    if (too_many)
+        warnings_add(&found->warnings, xstrdup("there are too many fields for a job with no -c "
+                                               "(10,000 at most); only the first are shown"));
     tally_free(&tally);
     return rc;
 }

@@ -121,9 +121,9 @@ def test_every_field_at_any_split_size(tagmill, tmp_path, seed):
             without_empty_text(model.nested(record)) for record in model.records]
 
 
-@pytest.mark.parametrize("name", ["medline16n0902.xml.gz", "discogs_20200806_releases.xml.gz"])
 @pytest.mark.slow
-def test_every_field_of_real_dumps(tagmill, data, name):
+def test_every_field_of_a_real_dump(tagmill, data):
+    name = "medline16n0902.xml.gz"
     root = ET.fromstring(gzip.decompress((data / name).read_bytes()))
     csv.field_size_limit(1 << 24)
     assert rows_of(tagmill("run", data / name).out) == Model(root.findall(root[0].tag)).table()

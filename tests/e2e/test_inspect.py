@@ -126,7 +126,8 @@ def test_faults_are_those_of_a_job(tagmill):
     tagmill("inspect", status=2)
 
 
-@pytest.mark.parametrize("name", REAL)
+@pytest.mark.parametrize("name", [
+    pytest.param(name, marks=[pytest.mark.slow] * name.startswith("enwiki-")) for name in REAL])
 def test_the_command_works_on_real_dumps(tagmill, data, name):
     command = tagmill("inspect", data / name).out.splitlines()[-1]
     assert len(paste(tagmill, command)) == 1 + REAL[name]
