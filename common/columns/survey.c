@@ -84,10 +84,8 @@ struct visit {
     uint32_t path, before;
 };
 
-ALWAYS_INLINE uint32_t count(struct survey *survey,
-                                                            struct xpath_run *run,
-                                                            struct visit *parent,
-                                                            enum path_kind kind, struct slice name)
+ALWAYS_INLINE uint32_t count(struct survey *survey, struct xpath_run *run, struct visit *parent,
+                             enum path_kind kind, struct slice name)
 {
     uint32_t path = path_tree_next(&survey->paths, parent->path, parent->before, kind, name);
     if (UNLIKELY(!path) && !(path = add_path(survey, run, parent->path, kind, name)))

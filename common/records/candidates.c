@@ -86,8 +86,10 @@ static void add(struct candidates *all, struct names *tags, const struct outline
 /* The record of a document that has one: its root, less whatever only wraps it. */
 static uint32_t unwrapped(const struct outline *outline, uint32_t path)
 {
-    for (uint32_t only; (only = only_child(outline, path)) && has_fields(outline, only); path = only)
-        if (outline->of[path].has_attributes && (node_of(outline, path)->depth > 1 || outline->of[path].repeats))
+    for (uint32_t only; (only = only_child(outline, path)) && has_fields(outline, only);
+         path = only)
+        if (outline->of[path].has_attributes &&
+            (node_of(outline, path)->depth > 1 || outline->of[path].repeats))
             break;
     return path;
 }

@@ -107,8 +107,8 @@ def pig(source, out):
 
 def hive(source, out):
     assert "".join(part.read_text() for part in out.glob("menu/part-*")) == "".join(
-        f"{food.findtext('name')}\x01{food.findtext('calories')}\n"
-        for food in ET.parse(source).getroot())
+        "%s\x01%s\n" % (food.findtext("name"), food.findtext("calories", "\\N"))
+        for food in map(ET.fromstring, re.findall("(?s)<food .*?</food>", source.read_text())))
     assert "`calories` BIGINT" in (out / "menu/_schema.hql").read_text()
 
 
