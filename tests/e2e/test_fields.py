@@ -131,7 +131,8 @@ def test_every_field_of_a_real_dump(tagmill, data):
 
 def test_the_cluster_runs_both_passes(tagmill, tmp_path, cluster):
     model = random_file(1, tmp_path)
-    done = tagmill("submit", "in.xml", "--split-size", 200, "-o", "out.csv", "--bad-records", "skip")
+    done = tagmill("submit", "in.xml", "--split-size", 200, "-o", "out.csv",
+                   "--bad-records", "skip")
     assert rows_of((tmp_path / "out.csv").read_text()) == model.table()
     assert done.err.count("Job complete") == 2
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.xml", "out.csv"]
