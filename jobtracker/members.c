@@ -82,14 +82,25 @@ static void welcome(struct peer *peer, const char *name, char *session)
     channel_hold(peer->channel, TO_TRACKER(WELCOME, .welcome = &message));
 }
 
-static int begin_session(struct peer *peer, const Pb__Member *offered, struct error *err)
+/* A tracker that was only cut off has not been killed by its tasks. While it is lost, offering them
+ * adopts none, and tells the scheduler just that. */
+static void acquit_tasks(struct sched *sched, const Pb__Join *join)
+{
+    struct attempt_id id;
+    for (size_t i = 0; i < join->n_attempts; i++)
+        if (attempt_id_parse(join->attempts[i]->attempt, &id))
+            sched_attempt_adopt(sched, join->member->name, id, join->attempts[i]->task, 0);
+}
+
+static int begin_session(struct peer *peer, const Pb__Join *join, struct error *err)
 {
     char session[2 * SESSION_BYTES + 1];
     if (secret_random_hex(session, SESSION_BYTES, err) < 0)
         return -1;
-    Pb__Member member = *offered;
+    Pb__Member member = *join->member;
     member.session = session;
     members_lose(peer->jt, member.name);
+    acquit_tasks(peer->jt->sched, join);
     enrol(peer->jt, &member);
     store_add_member(peer->jt->store, &member);
     welcome(peer, member.name, session);
@@ -130,7 +141,7 @@ int members_join(struct peer *peer, const Pb__Join *join, struct error *err)
     bool is_back = awaited && awaited->session && session && strcmp(awaited->session, session) == 0;
     message_free(awaited);
     if (!is_back)
-        return begin_session(peer, join->member, err);
+        return begin_session(peer, join, err);
     resume_session(peer, join);
     return 0;
 }

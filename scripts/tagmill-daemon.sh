@@ -1,6 +1,6 @@
 #!/bin/bash
-# Starts a daemon in the background on this host, stops it, says whether it runs, or shows the end
-# of its log.
+# Starts a daemon in the background on this host, stops or drains it, says whether it runs, or
+# shows the end of its log.
 set -euo pipefail
 # shellcheck source=scripts/cluster-setup.sh
 source "$(dirname "$0")/cluster-setup.sh"
@@ -8,13 +8,15 @@ source "$(dirname "$0")/cluster-setup.sh"
 usage() {
     cat >&2 <<END
 usage: ${0##*/} [--config DIR] start|stop|status|log jobtracker|tasktracker [[LABEL.]NUMBER]
+       ${0##*/} [--config DIR] drain tasktracker [[LABEL.]NUMBER]
 The last word tells the TaskTrackers of one host apart; from NUMBER 2 up, their pages take a free
-port. Without it, stop stops them all.
+port. Without it, stop and drain mean them all.
 END
     exit 2
 }
 
-[[ ${1-} =~ ^(start|stop|status|log)$ && ${2-} =~ ^(job|task)tracker$ && $# -le 3 ]] || usage
+forms='^((start|stop|status|log) (job|task)|drain task)tracker$'
+[[ "${1-} ${2-}" =~ $forms && $# -le 3 ]] || usage
 action=$1 daemon=$2 number=${3-}
 [[ $number =~ ^(([^/[:space:]]+\.)?[1-9][0-9]*)?$ ]] || usage
 
@@ -57,6 +59,12 @@ within() {
     done
 }
 
+rotate_log() {
+    [[ -n $(find "$log" -size +16M 2>/dev/null) ]] || return 0
+    [[ ! -f $log.1 ]] || mv "$log.1" "$log.2"
+    mv "$log" "$log.1"
+}
+
 start() {
     local options=(-D "$marker") address logged
     if is_running; then
@@ -70,6 +78,7 @@ start() {
     mkdir -p "$TAGMILL_LOG_DIR" "$pid_dir"
     rm -f "$ready_file"
     echo "starting $name, logging to $log"
+    rotate_log
     touch "$log"
     logged=$(stat -c %s "$log")
     setsid "$TAGMILL" "$daemon" "${options[@]}" >>"$log" 2>&1 </dev/null 3>&- &
@@ -94,6 +103,20 @@ stop() {
     rm -f "$pid_file" "$ready_file"
 }
 
+drain() {
+    if is_running; then
+        echo "draining $name"
+        kill -USR1 "$pid" || is_gone
+    else
+        echo "no $name to drain"
+    fi
+}
+
+await_end() {
+    until is_gone; do sleep 0.1; done
+    rm -f "$pid_file" "$ready_file"
+}
+
 status() {
     is_running || die "$name is not running"
     echo "$name running as process $pid: $(paste -sd ' ' "$ready_file")"
@@ -103,17 +126,22 @@ log() {
     tail "$log"
 }
 
-stop_every_instance() {
+for_every_instance() {
     local file files
     shopt -s nullglob
     files=("$pid_dir/$prefix-$daemon"*.pid)
-    ((${#files[@]})) || echo "no $daemon to stop"
+    ((${#files[@]})) || [[ $1 != "$action" ]] || echo "no $daemon to $action"
     for file in "${files[@]}"; do
         file=${file##*/"$prefix"-}
         choose "${file%.pid}"
-        stop
+        "$1"
     done
 }
 
 if [[ ${number:-1} == 1 ]]; then choose "$daemon"; else choose "$daemon-$number"; fi
-if [[ $action == stop && -z $number ]]; then stop_every_instance; else "$action"; fi
+case $action:$number in
+stop:) for_every_instance stop ;;
+drain:) for_every_instance drain; for_every_instance await_end ;;
+drain:*) drain; await_end ;;
+*) "$action" ;;
+esac

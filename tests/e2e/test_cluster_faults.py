@@ -2,13 +2,15 @@
 
 import os
 import re
+import select
 import signal
+import socket
 import sqlite3
 from contextlib import closing
 
 import pytest
 from cluster import contents, finish, is_alive
-from conftest import wait_until
+from conftest import TIMEOUT, wait_until
 
 pytest_plugins = "cluster"
 
@@ -100,6 +102,28 @@ def test_a_restarted_jobtracker_redoes_no_work(small, tagmill, slow_job, ends_me
     ids = [row[0] for row in query(small, "SELECT id FROM attempts")]
     assert len(ids) == 4 and attempt["id"] in ids
     assert_output_of_run(tagmill, slow_job)
+
+
+def relay(client, address, is_cut):
+    """Passes bytes both ways, until an end closes, or is_cut() when the server has something."""
+    with client, socket.create_connection(address) as server:
+        while True:
+            for end in select.select([client, server], [], [], TIMEOUT)[0]:
+                if not (data := end.recv(65536)) or (end is server and is_cut()):
+                    return
+                (client if end is server else server).sendall(data)
+
+
+def test_a_submit_whose_answer_is_lost_makes_one_job(small, quick_job):
+    address = tuple(small.jobtracker.name.split(":"))
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.settimeout(TIMEOUT)
+        detour = "127.0.0.1:%d" % proxy.getsockname()[1]
+        client = small.submit(*quick_job, "-o", "out", "-jt", detour)
+        relay(proxy.accept()[0], address, lambda: query(small, "SELECT 1 FROM jobs"))
+        relay(proxy.accept()[0], address, lambda: False)
+    finish(client)
+    assert query(small, "SELECT count(*) FROM jobs") == [(1,)]
 
 
 def test_jobs_and_their_ids_outlast_restarts(daemons, tagmill, quick_job):

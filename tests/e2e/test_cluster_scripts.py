@@ -1,5 +1,6 @@
 """start-all.sh, stop-all.sh and tagmill-daemon.sh, in directories whose names hold spaces."""
 
+import os
 import socket
 import subprocess
 
@@ -33,7 +34,7 @@ class Site:
         done = subprocess.run(
             command, env=self.env, capture_output=True, text=True, timeout=TIMEOUT
         )
-        assert done.returncode == status, done.stdout + done.stderr
+        assert status in (None, done.returncode), done.stdout + done.stderr
         return done.stdout + done.stderr
 
     def pids(self):
@@ -86,6 +87,16 @@ def test_a_stale_pid_file_gets_no_stranger_killed(site):
         pid_file.write_text(f"{stranger.pid}\n")
         assert "no tasktracker to stop" in site.script("stop-all.sh")
         assert stranger.poll() is None
+
+
+def test_drain_waits_and_a_large_log_is_rotated(site):
+    site.script("tagmill-daemon.sh", "start", "tasktracker")
+    (pid,), (log,) = site.pids(), site.state.glob("logs/*.log")
+    assert "draining tasktracker" in site.script("tagmill-daemon.sh", "drain", "tasktracker")
+    assert not is_alive(pid) and not site.pids()
+    os.truncate(log, 20 << 20)
+    site.script("tagmill-daemon.sh", "start", "tasktracker")
+    assert log.stat().st_size < 1 << 20 and log.with_suffix(".log.1").stat().st_size == 20 << 20
 
 
 def test_remote_slaves_need_a_jobtracker_that_they_can_reach(site):

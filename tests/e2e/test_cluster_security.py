@@ -1,9 +1,12 @@
 """Nobody is served, and nobody is trusted, without the key."""
 
+import re
 import socket
+import sqlite3
 import ssl
 import stat
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -54,6 +57,26 @@ def test_a_bad_peer_costs_only_its_own_connection(daemons, tagmill):
         with pytest.raises(ssl.SSLError, match="HANDSHAKE_FAILURE"):
             context.wrap_socket(socket.create_connection((host, port)), server_hostname=host)
         assert tagmill("job", "-list").out.startswith("0 jobs")
+
+
+def test_runs_are_served_only_with_the_key_and_on_loopback(small, tagmill, quick_job, other_key):
+    with closing(sqlite3.connect(small.state / "mapred" / "system" / "jobtracker.db")) as db:
+        (member,) = db.execute("SELECT member FROM members").fetchone()
+    address = re.findall(rb"127\.0\.0\.1:\d+", member)[-1].decode()
+    assert address not in small.trackers[0].name
+    with socket.create_connection(tuple(address.split(":"))) as stalled:
+        stalled.sendall(b"\x16\x03")
+        words = ["-jt", address, "-D", f"tagmill.secret.file={other_key}", "-list"]
+        assert "authentication failed" in tagmill("job", *words, status=255).err
+        small.start_tracker({"mapred.tasktracker.map.tasks.maximum": 0})
+        tagmill("submit", *quick_job, "--sort-by", "id", "--reducers", 4, "-o", "out")
+
+
+def test_a_command_gets_neither_the_key_nor_a_socket(small, tagmill, tmp_path, quick_job):
+    tagmill("submit", *quick_job, "--mapper", "env; ls -l /proc/$$/fd", "-o", "out")
+    seen = "".join(part.read_text() for part in tmp_path.glob("out/part-*"))
+    assert "mapred_task_id=" in seen and "pipe:" in seen and "socket:" not in seen
+    assert (small.state / "secret.key").read_text().strip() not in seen
 
 
 def test_the_key_is_private(daemons, tagmill, slow_job):

@@ -1,0 +1,85 @@
+"""Many faults, and many jobs."""
+
+import concurrent.futures
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from cluster import contents
+from conftest import TIMEOUT, wait_until
+from faults import KILL, hidden
+
+pytestmark = pytest.mark.slow
+pytest_plugins = "cluster", "faults"
+
+JOBS = int(os.environ.get("SOAK_JOBS", 300))
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_chaos(tmp_path, seed):
+    command = [sys.executable, Path(__file__).with_name("chaos.py"), str(seed), "1"]
+    subprocess.run(command, env=os.environ | {"TMPDIR": tmp_path}, check=True, timeout=5 * TIMEOUT)
+
+
+@pytest.mark.parametrize("output", ["out", "out.csv"])
+def test_a_crash_at_each_step_of_publishing(faults, daemons, tagmill, quick_job, output):
+    daemons.start_jobtracker().stop()
+    preload = tagmill.env.pop("LD_PRELOAD")
+    daemons.start_tracker(join=False)
+
+    def restart():
+        tagmill.env["LD_PRELOAD"] = preload
+        daemons.start_jobtracker()
+        del tagmill.env["LD_PRELOAD"]
+
+    job = [*quick_job, "--sort-by", "id", "--reducers", 2, "--split-size", 1000, "--overwrite"]
+    tagmill("run", *job, "-o", "local-" + output)
+    restart()
+    tagmill("submit", *job, "-o", output)
+    faults.disarm()
+    tagmill("submit", *job, "-o", output)
+    steps = faults.calls()
+    assert steps > 3
+    for step in range(1, steps + 1):
+        tagmill("run", *quick_job, "--limit", 1, "--overwrite", "-o", output)
+        faults.arm(KILL, step)
+        job_id = daemons.detach(*job, "-o", output)
+        daemons.jobtracker.process.wait(TIMEOUT)
+        faults.disarm()
+        restart()
+        tagmill("job", "-wait", job_id)
+        assert contents(tagmill.cwd / output) == contents(tagmill.cwd / ("local-" + output))
+        assert not hidden(tagmill.cwd)
+        assert "(from 0) are: 4\n" in tagmill("job", "-events", job_id, 0, 99).out
+
+
+def footprint(daemon):
+    """Its descriptors, and its private memory in KiB."""
+    process = Path(f"/proc/{daemon.process.pid}")
+    memory = (process / "status").read_text().partition("RssAnon:")[2].split()[0]
+    return len(os.listdir(process / "fd")), int(memory)
+
+
+def test_memory_and_descriptors_stay_flat(daemons, tagmill, quick_job):
+    daemons.configure({"tagmill.history.retain.jobs": 10,
+                       "mapreduce.reduce.shuffle.read.timeout": 2000})
+    everyone = [daemons.start_jobtracker(), daemons.start_tracker(), daemons.start_tracker()]
+    idle = {daemon: footprint(daemon)[0] for daemon in everyone}
+    kinds = [([], 0), (["--sort-by", "id", "--split-size", 1000], 0), (["-c", "n:int='x'"], 1)]
+
+    def submit(number):
+        options, status = kinds[number % len(kinds)]
+        tagmill("submit", *quick_job, *options, "-q", "-o", f"out{number}.csv", status=status)
+
+    def memory_after(numbers):
+        with concurrent.futures.ThreadPoolExecutor(2) as pool:
+            list(pool.map(submit, numbers))
+        wait_until(lambda: all(footprint(daemon)[0] <= count for daemon, count in idle.items()),
+                   "the descriptors to be closed")
+        return [footprint(daemon)[1] for daemon in everyone]
+
+    warm, last = memory_after(range(JOBS // 3)), memory_after(range(JOBS // 3, JOBS))
+    print(f"KiB after {JOBS // 3} jobs: {warm}, after {JOBS}: {last}")
+    assert all(after - before < 768 for before, after in zip(warm, last))
