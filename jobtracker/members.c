@@ -11,14 +11,14 @@ struct absentee {
     LIST_ENTRY(absentee) link;
 };
 
-static void enrol(struct jobtracker *jt, const Pb__Member *member)
+static void enrol(struct jobtracker *jt, const Pb__Member *member, bool survived)
 {
-    sched_tracker_join(jt->sched,
-                       &(struct sched_tracker_spec){.name = member->name,
-                                                    .host = member->host,
-                                                    .address = member->shuffle_address,
-                                                    .map_slots = member->map_slots,
-                                                    .reduce_slots = member->reduce_slots});
+    sched_tracker_join(jt->sched, &(struct sched_tracker_spec){.name = member->name,
+                                                               .host = member->host,
+                                                               .address = member->shuffle_address,
+                                                               .map_slots = member->map_slots,
+                                                               .reduce_slots = member->reduce_slots,
+                                                               .survived = survived});
 }
 
 void members_recover(struct jobtracker *jt)
@@ -29,7 +29,7 @@ void members_recover(struct jobtracker *jt)
         struct absentee *absentee = xmalloc(sizeof *absentee);
         absentee->member = members[i];
         LIST_INSERT_HEAD(&jt->absentees, absentee, link);
-        enrol(jt, members[i]);
+        enrol(jt, members[i], false);
         sched_tracker_set_state(jt->sched, members[i]->name, PB__TRACKER_STATE__TRACKER_AWAY);
     }
     free(members);
@@ -82,16 +82,6 @@ static void welcome(struct peer *peer, const char *name, char *session)
     channel_hold(peer->channel, TO_TRACKER(WELCOME, .welcome = &message));
 }
 
-/* A tracker that was only cut off has not been killed by its tasks. While it is lost, offering them
- * adopts none, and tells the scheduler just that. */
-static void acquit_tasks(struct sched *sched, const Pb__Join *join)
-{
-    struct attempt_id id;
-    for (size_t i = 0; i < join->n_attempts; i++)
-        if (attempt_id_parse(join->attempts[i]->attempt, &id))
-            sched_attempt_adopt(sched, join->member->name, id, join->attempts[i]->task, 0);
-}
-
 static int begin_session(struct peer *peer, const Pb__Join *join, struct error *err)
 {
     char session[2 * SESSION_BYTES + 1];
@@ -100,8 +90,7 @@ static int begin_session(struct peer *peer, const Pb__Join *join, struct error *
     Pb__Member member = *join->member;
     member.session = session;
     members_lose(peer->jt, member.name);
-    acquit_tasks(peer->jt->sched, join);
-    enrol(peer->jt, &member);
+    enrol(peer->jt, &member, join->member->session != NULL);
     store_add_member(peer->jt->store, &member);
     welcome(peer, member.name, session);
     log_info("%s has joined, with %u map and %u reduce slots", member.name, member.map_slots,

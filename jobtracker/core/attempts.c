@@ -1,4 +1,5 @@
 #include "common/job/counters.h"
+#include "common/records/census.h"
 #include "jobtracker/core/model.h"
 
 enum { MAX_BAD_RUNS = 10 }; /* of one task; generous, as the fault may be the reader's */
@@ -24,14 +25,13 @@ struct attempt *attempt_find(const struct sched *s, struct attempt_id id)
 static void announce(const struct attempt *attempt, enum sched_action_kind kind)
 {
     struct sched_job *job = job_of(attempt);
-    sched_emit(job->sched,
-               (struct sched_action){
-                   .kind = kind,
-                   .job = job->spec.id,
-                   .attempt = attempt_id_of(attempt),
-                   .tracker = attempt->tracker ? attempt->tracker->name : NULL,
-                   .report = kind == SCHED_COMMIT ? message_copy(attempt->report) : NULL,
-               });
+    sched_emit(job->sched, (struct sched_action){
+                               .kind = kind,
+                               .job = job->spec.id,
+                               .attempt = attempt_id_of(attempt),
+                               .tracker = attempt->tracker ? attempt->tracker->name : NULL,
+                               .report = kind == SCHED_COMMIT ? attempt->report : NULL,
+                           });
 }
 
 void attempt_dismiss(const struct attempt *attempt)
@@ -88,10 +88,12 @@ struct attempt *attempt_add(struct task *task, uint32_t number, struct tracker *
 void attempt_destroy(struct attempt *attempt)
 {
     run_remove(attempt);
+    attempt_close_case(attempt, false);
     message_free(attempt->report);
     message_free(attempt->live_tally);
     free(attempt->reason);
     free(attempt->text);
+    buf_free(&attempt->packed_tally);
     free(attempt);
 }
 
@@ -165,11 +167,28 @@ static void note_crash(struct attempt *attempt)
     blacklist_note_failure(job_of(attempt), attempt->tracker);
 }
 
+static void keep_report(struct attempt *attempt, const Pb__TaskReport *report)
+{
+    Pb__TaskReport kept = *report;
+    kept.tally = NULL;
+    attempt->report = message_copy(&kept);
+    if (report->tally)
+        message_pack(report->tally, &attempt->packed_tally);
+}
+
+Pb__Tally *attempt_take_tally(struct attempt *attempt)
+{
+    Pb__Tally *tally =
+        must_alloc(message_unpack(&pb__tally__descriptor, buf_slice(&attempt->packed_tally)));
+    buf_free(&attempt->packed_tally);
+    return tally;
+}
+
 void attempt_hold(struct attempt *attempt, const Pb__TaskReport *report)
 {
     set_state(attempt, PB__ATTEMPT_STATE__ATTEMPT_UNCONFIRMED);
     if (makes_sense(attempt, report))
-        attempt->report = message_copy(report);
+        keep_report(attempt, report);
     else
         set_fault(attempt, "the attempt's report is malformed", "");
     report = attempt->report;
@@ -187,8 +206,14 @@ void attempt_hold(struct attempt *attempt, const Pb__TaskReport *report)
 void attempt_commit(struct attempt *attempt)
 {
     set_state(attempt, PB__ATTEMPT_STATE__ATTEMPT_SUCCEEDED);
+    Pb__Tally *tally = attempt->report->tally = attempt_take_tally(attempt);
+    census_complete(tally, buf_slice(&attempt->task->checkpoint.context));
     if (!attempt->restored)
         announce(attempt, SCHED_COMMIT);
+    attempt->report->tally = NULL;
+    if (attempt->task->index >= attempt->task->stage->frontier) /* or an earlier one is summed */
+        message_pack(tally, &attempt->packed_tally);
+    message_free(tally);
     task_complete(attempt->task, attempt);
 }
 
@@ -253,6 +278,7 @@ void attempt_drop(struct attempt *attempt, Pb__AttemptState state, const char *r
     attempt->reason = xstrdup(reason);
     message_free(attempt->report);
     attempt->report = NULL;
+    buf_free(&attempt->packed_tally);
     if (state == PB__ATTEMPT_STATE__ATTEMPT_KILLED) {
         job_of(attempt)->killed_attempts[attempt->task->stage->kind]++;
         annals_note_mishap(attempt);
@@ -285,6 +311,8 @@ void attempt_lose_tracker(struct attempt *attempt)
     uint32_t most = task->stage->job->spec.max_tracker_losses;
     attempt->is_suspect = attempt->tracker->state != PB__TRACKER_STATE__TRACKER_DRAINING;
     task->tracker_losses += attempt->is_suspect;
+    if (attempt->is_suspect)
+        LIST_INSERT_HEAD(&attempt->tracker->suspects, attempt, on_tracker);
     if (!attempt->is_suspect || !attempt->confirmed || !most || task->tracker_losses < most) {
         attempt_lose(attempt, "its tracker was lost");
         return;
@@ -297,6 +325,18 @@ void attempt_lose_tracker(struct attempt *attempt)
     free(text);
     mark_failed(attempt);
     fail_task(attempt);
+}
+
+void attempt_close_case(struct attempt *attempt, bool is_innocent)
+{
+    if (!attempt->is_suspect)
+        return;
+    attempt->is_suspect = false;
+    LIST_REMOVE(attempt, on_tracker);
+    if (is_innocent) {
+        attempt->task->tracker_losses--;
+        task_review(attempt->task);
+    }
 }
 
 void attempt_fail(struct attempt *attempt)

@@ -6,7 +6,6 @@
  *   4. a split wholly behind a confirmed exit is empty without running.
  * Under a row limit a task is judged only at the frontier, where the rows before it are known. */
 #include "common/job/counters.h"
-#include "common/records/census.h"
 #include "jobtracker/core/model.h"
 
 static bool is_result(const struct attempt *attempt)
@@ -159,12 +158,10 @@ static void judge_result(struct attempt *attempt, struct task **next)
     if (verdict != CONTEXT_BROKEN && task->split.continues && !task->passed_on)
         *next = pass_on(task, position_of_message(attempt->report->exit), buf_slice(&after));
     buf_free(&after);
-    if (verdict != CONTEXT_HOLDS) {
+    if (verdict == CONTEXT_HOLDS)
+        attempt_commit(attempt);
+    else
         reject(attempt, "its guess of the context was wrong");
-        return;
-    }
-    census_complete(attempt->report->tally, buf_slice(&task->checkpoint.context));
-    attempt_commit(attempt);
 }
 
 static bool began_wrongly(const struct attempt *attempt)

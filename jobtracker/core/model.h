@@ -42,14 +42,14 @@ struct attempt {
     Pb__Occasion occasion;
     struct tracker *tracker; /* may be NULL if it was restored */
     bool restored;           /* from a stored commit */
-    /* A killed attempt holds its slot until it reports. Its run comes later, so on_tracker serves
-     * for both of the tracker's lists. */
+    /* A killed attempt holds its slot until it reports. It is on at most one of its tracker's
+     * lists, so on_tracker serves for all. */
     bool holds_slot, has_run;
     LIST_ENTRY(attempt) on_tracker, in_job;
     bool confirmed; /* at its launch */
     bool forbids_retry;
     bool shuns_tracker; /* the task's next attempt had better run elsewhere */
-    bool is_suspect;    /* its tracker was lost under it */
+    bool is_suspect;    /* its tracker was lost under it, and has not joined since */
     bool is_straggler, has_twin;
     bool has_entry;
     struct position entry;
@@ -57,7 +57,9 @@ struct attempt {
     uint64_t consumed;
     uint64_t start_time, finish_time;
     Pb__TaskReport *report; /* kept while it is needed: until judged and summed, or if it failed */
-    char *reason;           /* why it was dropped; of a winner, why its run could not be read */
+    /* The report's. Many thousands may wait, and unpacked it is dozens of allocations. */
+    struct buf packed_tally;
+    char *reason; /* why it was dropped; of a winner, why its run could not be read */
     char *text;
     Pb__Tally *live_tally;
 };
@@ -90,7 +92,7 @@ struct task {
 
 struct task_page {
     struct task *tasks[PAGE_TASKS];
-    uint32_t complete;
+    uint8_t states[PAGE_TASKS]; /* theirs, where a page of status reads them without cache misses */
 };
 
 /* A task has a record only once something has happened to it, so a plan of millions costs little.
@@ -200,8 +202,13 @@ struct tracker {
     uint64_t finished_attempts, failed_attempts;
     uint32_t strikes; /* successful jobs that found it faulty */
     uint64_t last_strike;
-    LIST_HEAD(, attempt) slot_holders, runs;
+    LIST_HEAD(, attempt) slot_holders, runs, suspects;
     TAILQ_ENTRY(tracker) in_live;
+};
+
+struct queued_action {
+    struct sched_action action;
+    struct buf packed_report;
 };
 
 struct sched {
@@ -216,7 +223,7 @@ struct sched {
     uint32_t live_count;
     TAILQ_HEAD(, tracker) live_trackers;             /* the longest silent first */
     TAILQ_HEAD(, tracker) free_trackers[SLOT_KINDS]; /* those with a free slot, in turn */
-    struct sched_action *actions;                    /* each owns its report */
+    struct queued_action *actions;
     size_t action_count, action_capacity, actions_taken;
     Pb__TaskReport *lent_report;
 };
@@ -269,6 +276,7 @@ static inline double share_of(uint64_t part, uint64_t whole)
 }
 
 /* sched.c */
+/* Copies the action's report. */
 void sched_emit(struct sched *s, struct sched_action action);
 
 /* jobs.c */
@@ -318,7 +326,7 @@ uint32_t tasks_launch_limit(const struct stage *stage);
 /* The first task that must run again, and the first that has never run. May be NULL. */
 struct task *tasks_next_rerun(struct stage *stage);
 struct task *tasks_next_fresh(struct stage *stage);
-/* The state of a task, and in *count how many from it on are known at no cost to share it. */
+/* The state of a task, and in *count how many from it on share it, within its page. */
 Pb__TaskState tasks_state_at(const struct stage *stage, uint32_t index, uint32_t *count);
 
 /* attempts.c */
@@ -329,6 +337,8 @@ struct attempt *attempt_add(struct task *task, uint32_t number, struct tracker *
 void attempt_destroy(struct attempt *attempt);
 /* A running attempt has ended, and waits to be judged. */
 void attempt_hold(struct attempt *attempt, const Pb__TaskReport *report);
+/* The caller frees it with message_free. */
+NEVER_NULL Pb__Tally *attempt_take_tally(struct attempt *attempt);
 void attempt_leave_slot(struct attempt *attempt);
 /* Has it killed if it holds a slot, and else discarded. */
 void attempt_dismiss(const struct attempt *attempt);
@@ -341,6 +351,8 @@ void attempt_drop(struct attempt *attempt, Pb__AttemptState state, const char *r
 void attempt_lose(struct attempt *attempt, const char *reason);
 void attempt_lose_tracker(struct attempt *attempt);
 void attempt_fail(struct attempt *attempt);
+/* Accepts one that is no suspect. Its task keeps the blame unless it is innocent. */
+void attempt_close_case(struct attempt *attempt, bool is_innocent);
 /* Takes back the commit of a winner whose run is gone. */
 void attempt_uncommit(struct attempt *winner);
 /* True if one more lost tracker fails it. */

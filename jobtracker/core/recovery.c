@@ -30,17 +30,8 @@ void sched_job_restore(struct sched *s, struct attempt_id id, const char *tracke
     job_settle(job_of(attempt));
 }
 
-/* Its tracker has outlived it after all. */
-static void acquit(struct attempt *attempt)
-{
-    attempt->task->tracker_losses -= attempt->is_suspect;
-    attempt->is_suspect = false;
-    task_review(attempt->task);
-}
-
 static bool welcome_back(struct attempt *attempt)
 {
-    acquit(attempt);
     if (attempt->holds_slot && !attempt_is_running(attempt))
         attempt_dismiss(attempt); /* the kill may not have arrived */
     return attempt->holds_slot || attempt_is_held(attempt) || attempt == attempt->task->decisive;

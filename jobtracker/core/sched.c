@@ -46,7 +46,10 @@ void sched_tick(struct sched *s)
 void sched_emit(struct sched *s, struct sched_action action)
 {
     ARRAY_RESERVE(s->actions, s->action_capacity, s->action_count + 1);
-    s->actions[s->action_count++] = action;
+    struct queued_action *queued = &s->actions[s->action_count++];
+    *queued = (struct queued_action){.action = action};
+    if (action.report)
+        message_pack(action.report, &queued->packed_report);
 }
 
 bool sched_next_action(struct sched *s, struct sched_action *out)
@@ -57,8 +60,13 @@ bool sched_next_action(struct sched *s, struct sched_action *out)
         s->actions_taken = s->action_count = 0;
         return false;
     }
-    *out = s->actions[s->actions_taken++];
-    s->lent_report = (Pb__TaskReport *)out->report;
+    struct queued_action *queued = &s->actions[s->actions_taken++];
+    if (queued->packed_report.len)
+        s->lent_report = must_alloc(
+            message_unpack(&pb__task_report__descriptor, buf_slice(&queued->packed_report)));
+    buf_free(&queued->packed_report);
+    *out = queued->action;
+    out->report = s->lent_report;
     return true;
 }
 

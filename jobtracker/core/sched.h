@@ -98,9 +98,10 @@ struct sched_tracker_spec {
     const char *host;    /* as in block locations, with or without its domain; may be NULL */
     const char *address; /* where it serves runs; may be NULL */
     uint32_t map_slots, reduce_slots;
+    bool survived; /* it was given up, yet is the same process: no task is to blame */
 };
 
-/* A tracker that joins under the name of a live one has restarted: its attempts and runs are lost.
+/* A tracker that joins under the name of a live one starts afresh: its attempts and runs are lost.
  * For one that has only lost its connection, set its state instead. */
 void sched_tracker_join(struct sched *s, const struct sched_tracker_spec *spec);
 /* It joins as TRACKER_ACTIVE, and gets new work in no other state. Its attempts and runs stay. */

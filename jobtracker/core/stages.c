@@ -76,9 +76,11 @@ static void sum(struct task *task)
     struct attempt *winner = task->decisive;
     task->rows_before = stage->rows;
     stage->rows += winner->report->rows;
-    tally_add_message(&stage->job->tally, winner->report->tally);
+    Pb__Tally *tally = attempt_take_tally(winner);
+    tally_add_message(&stage->job->tally, tally);
     if (stage->kind == REDUCE_SLOT)
-        tally_add_message(&stage->job->reduce_tally, winner->report->tally);
+        tally_add_message(&stage->job->reduce_tally, tally);
+    message_free(tally);
     message_free(winner->report);
     winner->report = NULL;
 }

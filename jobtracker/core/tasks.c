@@ -45,8 +45,10 @@ struct task *task_find(const struct stage *stage, uint32_t index)
 static struct task **cell_of(struct stage *stage, uint32_t index)
 {
     struct task_page **page = &stage->pages[index / PAGE_TASKS];
-    if (!*page)
+    if (!*page) {
         *page = xcalloc(1, sizeof **page);
+        memset((*page)->states, PB__TASK_STATE__TASK_PENDING, PAGE_TASKS);
+    }
     return &(*page)->tasks[index % PAGE_TASKS];
 }
 
@@ -71,11 +73,9 @@ uint64_t task_work(const struct task *task)
 
 static void count_change(struct stage *stage, uint32_t index, Pb__TaskState from, Pb__TaskState to)
 {
-    struct task_page *page = stage->pages[index / PAGE_TASKS];
     stage->in_state[from]--;
     stage->in_state[to]++;
-    page->complete -= from == PB__TASK_STATE__TASK_COMPLETE;
-    page->complete += to == PB__TASK_STATE__TASK_COMPLETE;
+    stage->pages[index / PAGE_TASKS]->states[index % PAGE_TASKS] = (uint8_t)to;
 }
 
 static void set_state(struct task *task, Pb__TaskState state)
@@ -87,10 +87,15 @@ static void set_state(struct task *task, Pb__TaskState state)
 Pb__TaskState tasks_state_at(const struct stage *stage, uint32_t index, uint32_t *count)
 {
     const struct task_page *page = stage->pages[index / PAGE_TASKS];
-    bool is_uniform = !page || page->complete == PAGE_TASKS;
-    *count = is_uniform ? MIN(PAGE_TASKS - index % PAGE_TASKS, stage->count - index) : 1;
-    const struct task *task = task_find(stage, index);
-    return task ? task->state : PB__TASK_STATE__TASK_PENDING;
+    uint32_t most = *count = MIN(PAGE_TASKS - index % PAGE_TASKS, stage->count - index);
+    if (!page)
+        return index < stage->swept ? PB__TASK_STATE__TASK_COMPLETE : PB__TASK_STATE__TASK_PENDING;
+    const uint8_t *states = &page->states[index % PAGE_TASKS];
+    uint32_t alike = 1;
+    while (alike < most && states[alike] == states[0])
+        alike++;
+    *count = alike;
+    return (Pb__TaskState)states[0];
 }
 
 static bool wants_run(const struct task *task)

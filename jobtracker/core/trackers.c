@@ -110,13 +110,16 @@ void sched_tracker_join(struct sched *s, const struct sched_tracker_spec *spec)
 {
     sched_tracker_lost(s, spec->name);
     struct tracker *tracker = tracker_named(s, spec->name);
+    while (!LIST_EMPTY(&tracker->suspects))
+        attempt_close_case(LIST_FIRST(&tracker->suspects), spec->survived);
     forget_whereabouts(tracker);
     tracker->host = spec->host ? xstrdup(spec->host) : NULL;
     tracker->host_key = locality_key(spec->host ? spec->host : "");
     tracker->address = spec->address ? xstrdup(spec->address) : NULL;
     tracker->live = true;
     tracker->state = PB__TRACKER_STATE__TRACKER_ACTIVE;
-    tracker->strikes = 0; /* whoever restarts it has probably mended it */
+    if (!spec->survived)
+        tracker->strikes = 0; /* whoever restarts it has probably mended it */
     tracker->slots[MAP_SLOT].count = spec->map_slots;
     tracker->slots[REDUCE_SLOT].count = spec->reduce_slots;
     tracker->last_heard = s->now;

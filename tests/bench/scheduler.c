@@ -104,7 +104,7 @@ static void finish(struct bench *b, const struct run *run)
 static void join(struct bench *b, size_t tracker)
 {
     const char *name = b->names[tracker];
-    sched_tracker_join(b->sched, &(struct sched_tracker_spec){name, name, name, SLOTS, 0});
+    sched_tracker_join(b->sched, &(struct sched_tracker_spec){name, name, name, SLOTS, 0, false});
     obey(b);
 }
 

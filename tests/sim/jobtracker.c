@@ -26,8 +26,8 @@ static void join(struct world *w, struct sim_tracker *tracker)
     const char *name = tracker->name;
     tracker->joined = true;
     tracker->last_heard = w->now;
-    sched_tracker_join(
-        w->sched, &(struct sched_tracker_spec){name, name, name, w->shape->slots, w->shape->slots});
+    sched_tracker_join(w->sched, &(struct sched_tracker_spec){name, name, name, w->shape->slots,
+                                                              w->shape->slots, !tracker->is_new});
 }
 
 static void discard(struct world *w, struct sim_attempt *attempt)

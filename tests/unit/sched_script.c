@@ -61,7 +61,7 @@ void submit(struct sched_job_spec spec)
 
 void join(const char *name, uint32_t slots)
 {
-    sched_tracker_join(sched, &(struct sched_tracker_spec){name, name, name, slots, slots});
+    sched_tracker_join(sched, &(struct sched_tracker_spec){name, name, name, slots, slots, false});
 }
 
 void start(uint64_t size, uint32_t slots)

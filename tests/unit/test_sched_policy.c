@@ -209,8 +209,8 @@ static void a_tracker_that_returns_or_drains_incriminates_no_task(void **state)
     add_files(1);
     submit((struct sched_job_spec){.max_tracker_losses = 2});
     for (uint32_t i = 0; i < 6; i++) {
-        join("a", 1);
-        assert_false(i && offer("a", id(0, i - 1)));
+        sched_tracker_join(
+            sched, &(struct sched_tracker_spec){.name = "a", .map_slots = 1, .survived = i % 2});
         free(take_trace());
         if (i % 2)
             sched_tracker_set_state(sched, "a", PB__TRACKER_STATE__TRACKER_DRAINING);

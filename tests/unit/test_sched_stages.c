@@ -57,7 +57,7 @@ static void reduces_have_slots_of_their_own(void **state)
     fake_reduces(plan, 3);
     fake_input(plan, 10, true);
     submit((struct sched_job_spec){0});
-    sched_tracker_join(sched, &(struct sched_tracker_spec){"a", "a", "a", 1, 2});
+    sched_tracker_join(sched, &(struct sched_tracker_spec){"a", "a", "a", 1, 2, false});
     EXPECT("a:0.0!");
     done(id(0, 0), 0, 10);
     submit((struct sched_job_spec){0});
