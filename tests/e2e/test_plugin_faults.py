@@ -28,7 +28,8 @@ def command(request):
 
 
 def test_a_crash_names_the_signal_and_the_record(tagmill, command, job, scripted):
-    done = tagmill(command, *job, "-o", "out", *scripted(map=f"record;raw;if=050;{CRASH}"), status=1)
+    done = tagmill(command, *job, "-o", "out", *scripted(map=f"record;raw;if=050;{CRASH}"),
+                   status=1)
     assert "SIGSEGV" in done.err
     assert f'on the record at byte {RECORDS.index("<r>050")} of "' in done.err
     assert not (tagmill.cwd / "out").exists()
