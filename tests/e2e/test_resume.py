@@ -80,7 +80,7 @@ def test_the_rest_gives_the_bytes_of_a_calm_run(run, stop, tmp_path, words, mode
 @pytest.mark.parametrize("command", ["run", "submit"])
 def test_finished_parts_are_not_made_again(run, stop, tmp_path, request, command, output):
     if command == "submit":
-        request.getfixturevalue("cluster")
+        request.getfixturevalue("small")  # one slot, like -j1: the first part is finished first
     calm = stop("-ca", "-o", output, mode=ALWAYS, command=command)
     # A change that neither size nor time betrays would show in a part that was made again.
     source = tmp_path / "in.xml"
