@@ -12,6 +12,7 @@
 #include "client/run_pool.h"
 #include "client/run_shuffle.h"
 #include "client/run_signals.h"
+#include "client/run_stream.h"
 #include "client/run_whole.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
@@ -27,6 +28,8 @@ struct run {
     bool streams; /* rows are written in order, not to a staging file for each task */
     Pb__Plan *plan;
     uint32_t threads;
+    bool has_spare_cores;
+    struct shared_stream shared;
     struct sched_job_spec spec;
     struct sched *sched;
     struct held_signals signals; /* fd is -1 if there is no directory to remove */
@@ -52,7 +55,9 @@ static int read_threads(struct run *run, struct error *err)
 static void schedule(struct run *run)
 {
     struct splits splits;
-    splits_init(&splits, run->plan);
+    run->spec.plan = shared_stream_plan(&run->shared, run->plan);
+    splits_init(&splits, run->spec.plan);
+    run->has_spare_cores = run->threads > splits.count;
     uint64_t widest = splits.count;
     for (size_t i = 0; i < run->plan->n_reduces; i++)
         widest = MAX(widest, run->plan->reduces[i]);
@@ -61,9 +66,9 @@ static void schedule(struct run *run)
         local_shuffle_spread_sort(run->job, run->plan, MIN(run->threads, splits.count));
     splits_free(&splits);
     run->spec.id = (struct job_id){job_id_epoch(clock_wall_ms()), 1};
-    run->spec.plan = run->plan;
-    run->spec.window = run->streams ? WINDOW_PER_THREAD * run->threads : 0;
-    run->spec.drops_history = run->streams;
+    run->spec.is_open_ended = run->shared.is_split;
+    run->spec.drops_history = run->streams || run->shared.is_split;
+    run->spec.window = run->spec.drops_history ? WINDOW_PER_THREAD * run->threads : 0;
     run->sched = sched_new(&(struct sched_options){.fold = context_fold});
     sched_job_add(run->sched, &run->spec);
 }
@@ -83,9 +88,9 @@ static void remove_leftovers(const struct run *run, uint32_t tries)
 }
 
 /* Does not wait for the threads: one may be blocked on a pipe. */
-static void end_by_signal(struct run *run, struct pool *pool)
+static void end_by_signal(void *argument)
 {
-    pool_freeze(pool);
+    struct run *run = argument;
     progress_clear(&run->progress);
     remove_leftovers(run, run->threads + 1); /* each may yet add a file, and foil one try */
     signals_release(&run->signals);
@@ -100,12 +105,17 @@ static void watch(struct run *run, struct pool *pool)
             struct pool_progress now = pool_progress(pool);
             if (now.reducing)
                 progress_show_reduces(&run->progress, now.reduced);
+            else if (run->shared.relay)
+                progress_show(&run->progress, relay_stored_offset(run->shared.relay),
+                              run->plan->inputs[0]->size);
             else
                 progress_show(&run->progress, now.done, now.total);
         }
         int timeout = run->progress.has_bar ? PROGRESS_INTERVAL_MS : -1;
-        if (poll(events, ARRAY_LEN(events), timeout) > 0 && events[1].revents)
-            end_by_signal(run, pool);
+        if (poll(events, ARRAY_LEN(events), timeout) > 0 && events[1].revents) {
+            pool_freeze(pool);
+            end_by_signal(run);
+        }
     }
     progress_clear(&run->progress);
 }
@@ -130,24 +140,46 @@ static int run_tasks(struct run *run, struct sink *rows, struct error *err)
          !(run->scratch = local_shuffle_start(run->job, run->threads, err))) ||
         lay_out_files(run, &work_dir, err) < 0)
         return -1;
-    struct pool_setup setup = {run->job,     &run->spec,   run->sched, rows,
-                               run->scratch, run->threads, work_dir,   run->ledger};
+    struct pool_setup setup = {.job = run->job,
+                               .spec = &run->spec,
+                               .sched = run->sched,
+                               .rows = rows,
+                               .scratch = run->scratch,
+                               .threads = run->threads,
+                               .work_dir = work_dir,
+                               .ledger = run->ledger,
+                               .relay = run->shared.is_split ? run->shared.relay : NULL,
+                               .has_spare_cores = run->has_spare_cores};
     struct pool *pool = pool_start(&setup, err);
     if (!pool)
         return -1;
     watch(run, pool);
-    if (pool_finish(pool, err) < 0)
+    if (pool_finish(pool, err) < 0 || shared_stream_close(&run->shared, err) < 0)
         return -1;
     return job_conclude(run->job, sched_job_tally(run->sched, run->spec.id), &run->warnings, err);
 }
 
-static int run_streaming(struct run *run, struct error *err)
+static int run_into(struct run *run, struct output_file *file, struct error *err)
 {
-    struct output_file *whole = output_open_whole(run->job, run->plan, err);
-    if (whole && run_tasks(run, output_sink(whole), err) == 0)
-        return output_finish(whole, err);
-    output_discard(whole);
+    if (file && run_tasks(run, output_sink(file), err) == 0)
+        return output_finish(file, err);
+    output_discard(file);
     return -1;
+}
+
+/* The splits of a shared stream stand for one task, so their rows make one part. */
+static int produce_one_part(struct run *run, struct error *err)
+{
+    struct id_text name = attempt_id_text((struct attempt_id){{run->spec.id, TASK_MAP, 0}, 0});
+    char *path = output_attempt_path(run->plan, name.text), *names[] = {name.text};
+    int rc = run_into(run, output_open_attempt(run->job, path, err), err);
+    free(path);
+    if (rc < 0)
+        return -1;
+    struct output_manifest manifest = *sched_job_manifest(run->sched, run->spec.id);
+    manifest.attempts = names;
+    manifest.count = 1;
+    return output_publish(run->job, run->plan, &manifest, err);
 }
 
 static int run_with_ledger(struct run *run, struct error *err)
@@ -169,17 +201,34 @@ static bool should_stream(const struct job *job)
            (job->output_kind == OUTPUT_FILE && !has_several_reduces);
 }
 
+static int produce_as_planned(struct run *run, struct error *err)
+{
+    bool has_ledger =
+        run->job->output_kind == OUTPUT_FILE && !run->job->reduce_stages && !run->shared.is_split;
+    int rc = !run->streams ? run_tasks(run, NULL, err)
+             : has_ledger  ? run_with_ledger(run, err)
+                           : run_into(run, output_open_whole(run->job, run->plan, err), err);
+    if (rc < 0)
+        return -1;
+    return output_publish(run->job, run->plan, sched_job_manifest(run->sched, run->spec.id), err);
+}
+
+static int schedule_and_produce(struct run *run, struct error *err)
+{
+    struct interruption by_signal = {run->signals.fd, end_by_signal, run};
+    if (run->threads > 1 &&
+        shared_stream_start(&run->shared, run->job, run->plan, run->streams, by_signal, err) < 0)
+        return -1;
+    schedule(run);
+    return run->shared.is_split && !run->streams ? produce_one_part(run, err)
+                                                 : produce_as_planned(run, err);
+}
+
 static int produce(struct run *run, struct error *err)
 {
     if (output_prepare_here(run->job, run->plan, run->streams, &run->lock, err) < 0)
         return -1;
-    schedule(run);
-    bool maps_write_file = run->job->output_kind == OUTPUT_FILE && !run->job->reduce_stages;
-    int rc = !run->streams     ? run_tasks(run, NULL, err)
-             : maps_write_file ? run_with_ledger(run, err)
-                               : run_streaming(run, err);
-    if (rc == 0)
-        rc = output_publish(run->job, run->plan, sched_job_manifest(run->sched, run->spec.id), err);
+    int rc = schedule_and_produce(run, err);
     if (rc < 0)
         remove_leftovers(run, 1);
     scratch_free(run->scratch);
@@ -210,6 +259,8 @@ static int run_job(struct run *run, struct error *err)
 
 static void run_free(struct run *run)
 {
+    struct error ignored; /* it is still open only after another failure */
+    (void)!shared_stream_close(&run->shared, &ignored);
     if (run->lock >= 0)
         close(run->lock);
     warnings_free(&run->warnings);

@@ -14,6 +14,8 @@
 #include "common/base/message.h"
 #include "tasktracker/task/runner.h"
 
+enum { LEAST_SIZE_FOR_A_THREAD = 256 << 10 };
+
 /* The sink of an attempt whose turn it is already. */
 struct direct_rows {
     struct sink sink;
@@ -59,6 +61,8 @@ static void cancel(struct pool *pool, struct attempt_id attempt)
     for (uint32_t i = 0; i < pool->started; i++)
         if (attempt_id_equal(pool->workers[i].attempt, attempt))
             pool->workers[i].cancelled = true;
+    if (pool->setup.relay)
+        relay_wake(pool->setup.relay);
 }
 
 static void discard(struct pool *pool, struct attempt_id attempt)
@@ -108,6 +112,9 @@ static void take_actions(struct pool *pool)
             break;
         }
     }
+    if (pool->setup.relay)
+        relay_release(pool->setup.relay, sched_job_map_frontier(pool->sched, pool->job) *
+                                             pool->setup.spec->plan->split_size);
 }
 
 static void break_down(struct pool *pool, const struct error *fault)
@@ -149,10 +156,20 @@ static struct sink *sink_for(struct worker *worker, const struct sched_launch *l
     worker->direct = (struct direct_rows){{write_direct}, pool->setup.rows, false};
     if (!pool->setup.rows || !task_is_of_last_stage(launch->task, pool->setup.job->reduce_stages))
         return NULL;
-    if ((launch->task->reduce || launch->task->map->confirmed) && !pool->writing &&
+    if ((!launch->task->map || launch->task->map->confirmed) && !pool->writing &&
         launch->attempt.task.index == sched_job_frontier(pool->sched, pool->job))
         return &worker->direct.sink;
     return row_order_add(&pool->order, launch->attempt);
+}
+
+static void decode_apart(const Pb__Split *split)
+{
+    Pb__Input *input = split->inputs[0];
+    if (split->n_inputs == 1 && !input->has_relay &&
+        (input->is_stream || input->size >= LEAST_SIZE_FOR_A_THREAD)) {
+        input->has_relay = true;
+        input->relay = PB__RELAY__RELAY_OWN;
+    }
 }
 
 static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch *launch)
@@ -165,6 +182,8 @@ static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch
     worker->log = run_log_start(launch->attempt);
     worker->host.log = &worker->log.sink;
     worker->host.staging = plan->staging;
+    if (task.map && worker->pool->setup.has_spare_cores)
+        decode_apart(task.map->split);
     local_shuffle_equip(&worker->host, worker->pool->setup.scratch);
     if (!worker->host.rows && task_is_of_last_stage(&task, plan->n_reduces))
         task.output = output_attempt_path(plan, name.text);
@@ -245,6 +264,7 @@ static void *work(void *argument)
     struct worker *worker = argument;
     struct pool *pool = worker->pool;
     struct error err;
+    relay_obey(&worker->cancelled);
     if (pool->setup.job->code == CODE_PLUGIN)
         worker->child =
             run_child_new(pool->setup.spec->plan, pool->setup.scratch, &worker->cancelled);

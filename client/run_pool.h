@@ -2,6 +2,7 @@
  * rows whose turn has come, and goes straight on to its next task. */
 #pragma once
 
+#include "common/codec/relay.h"
 #include "common/resume/ledger.h"
 #include "jobtracker/core/sched.h"
 #include "tasktracker/task/shuffle/scratch.h"
@@ -18,6 +19,8 @@ struct pool_setup {
     uint32_t threads;
     const char *work_dir;  /* holds the shipped files; NULL if there are none */
     struct ledger *ledger; /* is told of each commit; may be NULL */
+    struct relay *relay;   /* of an input that is open-ended; else NULL */
+    bool has_spare_cores;  /* enough for a thread that decodes, beside each map */
 };
 
 struct pool_progress {

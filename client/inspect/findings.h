@@ -28,10 +28,10 @@ MUST_CHECK int inspect_sample(const struct job *survey, const Pb__Plan *inputs, 
 
 /* Appends "tagmill run" and its words, quoted for a shell: with no columns, or with the commonest.
  */
-void inspect_propose(const struct findings *findings, bool with_columns, struct buf *out);
+void inspect_propose(const struct findings *found, bool with_columns, struct buf *out);
 
 /* The report borrows from findings, and lives in arena. */
-Pb__Inspection inspect_report(const struct findings *findings, struct arena *arena);
+Pb__Inspection inspect_report(const struct findings *found, struct arena *arena);
 /* Appends the report as people read it. */
 void inspect_print(const Pb__Inspection *report, struct buf *out);
 

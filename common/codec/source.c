@@ -3,6 +3,7 @@
 
 #include "common/codec/archive_reader.h"
 #include "common/codec/codec.h"
+#include "common/codec/relay.h"
 #include "common/codec/stored.h"
 
 /* Also stops a file that unpacks to itself. */
@@ -17,7 +18,8 @@ struct layer {
 
 struct source {
     const Pb__Input *input;
-    struct fs_file *file;
+    struct fs_file *file; /* NULL if a relay reads it */
+    struct relay *relay;
     struct layer layers[MAX_LAYERS];
     size_t depth;
     struct buf member; /* its name; "outer!inner" in an archive within an archive */
@@ -51,8 +53,20 @@ static int report(struct source *source, const struct fault *fault, struct error
     return -1;
 }
 
+static struct source *open_relayed(const Pb__Input *input, struct relay *relay)
+{
+    if (!relay)
+        return NULL;
+    struct source *source = xmalloc(sizeof *source);
+    *source = (struct source){.input = input, .relay = relay};
+    push(source, relay_feed(relay, input->codec ? input->size : 0));
+    return source;
+}
+
 static struct source *open_stored(const Pb__Input *input, struct error *err)
 {
+    if (input->relay == PB__RELAY__RELAY_SHARED && shared_relay)
+        return open_relayed(input, shared_relay);
     struct fs_file *file = fs_open(input, err);
     if (!file)
         return NULL;
@@ -68,7 +82,8 @@ int source_close(struct source *source, struct error *err)
         return 0;
     while (source->depth)
         pop(source);
-    int rc = fs_close(source->file, err);
+    bool owns_relay = source->relay && source->relay != shared_relay;
+    int rc = owns_relay ? relay_close(source->relay, err) : fs_close(source->file, err);
     buf_free(&source->member);
     blocks_free(&source->blocks);
     free(source);
@@ -100,28 +115,58 @@ static int check_readable(const struct source *source, const struct codec *codec
 }
 
 /* Adds decoders until the top layer is plain, or an archive. */
-static int unwrap(struct source *source, struct error *err)
+static int add_decoders(struct source *source, struct error *err)
 {
     for (;;) {
         struct layer *layer = top(source);
         layer->codec = codec_recognise(layer->feed);
         if (check_readable(source, layer->codec, err) < 0)
             return -1;
-        if (layer->codec->archive) {
-            layer->archive = archive_reader_new(layer->codec->archive, layer->feed);
-            layer->name_len = source->member.len;
-        }
         if (!layer->codec->decode)
             return 0;
         push(source, feed_new(layer->codec->decode(layer->feed, NULL)));
     }
 }
 
+static int unwrap(struct source *source, struct error *err)
+{
+    if (add_decoders(source, err) < 0)
+        return -1;
+    struct layer *layer = top(source);
+    if (layer->codec->archive) {
+        layer->archive = archive_reader_new(layer->codec->archive, layer->feed);
+        layer->name_len = source->member.len;
+    }
+    return 0;
+}
+
+bool source_gains_from_relay(const Pb__Input *input)
+{
+    if (input->is_stream)
+        return true;
+    struct error ignored; /* whoever reads the file meets it again */
+    struct source *source = open_stored(input, &ignored);
+    return source && close_after_look(source, codec_recognise(top(source)->feed)->decode != NULL,
+                                      &ignored) > 0;
+}
+
+struct source *source_open_packed(const Pb__Input *input, struct error *err)
+{
+    struct source *source = open_stored(input, err);
+    if (source && add_decoders(source, err) < 0) {
+        close_after_look(source, -1, err);
+        return NULL;
+    }
+    return source;
+}
+
 struct source *source_open(const Pb__Input *input, struct error *err)
 {
     if (input->codec)
         return source_open_at(input, (struct position){0}, err);
-    struct source *source = open_stored(input, err);
+    bool is_relayed = input->relay == PB__RELAY__RELAY_OWN && source_gains_from_relay(input);
+    struct source *source =
+        is_relayed ? open_relayed(input, relay_start(input, err)) : open_stored(input, err);
     if (source && unwrap(source, err) < 0) {
         close_after_look(source, -1, err);
         return NULL;
@@ -330,5 +375,7 @@ bool source_is_plain(const struct source *source)
 
 uint64_t source_stored_offset(const struct source *source)
 {
+    if (source->relay && !source->input->codec)
+        return relay_stored_offset(source->relay);
     return source->layers[0].feed->offset;
 }

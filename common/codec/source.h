@@ -27,9 +27,14 @@ MUST_CHECK int source_identify(const Pb__Input *input, const char **codec, struc
 MUST_CHECK int source_may_start_in(const Pb__Input *input, uint64_t start, uint64_t end,
                                    struct error *err);
 
-/* Both borrow input until the source is closed. */
+/* True for a stream, and for a compressed file: there is work for a thread before the scanner. */
+bool source_gains_from_relay(const Pb__Input *input);
+
+/* All three borrow input until the source is closed. */
 /* The whole of input. The codec is input->codec, or else known by the first bytes. */
 struct source *source_open(const Pb__Input *input, struct error *err);
+/* The same, but an archive is given as bytes. */
+struct source *source_open_packed(const Pb__Input *input, struct error *err);
 /* From the first block that starts at or after from.block, less from.within decoded bytes. If
  * there is no such block, the source is empty. Needs input->codec. */
 struct source *source_open_at(const Pb__Input *input, struct position from, struct error *err);

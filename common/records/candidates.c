@@ -1,6 +1,7 @@
 /* Records are the outermost elements that repeat, and take up much of the file. */
 #include "common/records/candidates.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "common/xml/filter.h"
@@ -74,6 +75,7 @@ static void add(struct candidates *all, struct names *tags, const struct outline
     } else {
         free(tag);
     }
+    assert(all->items);
     struct candidate *candidate = &all->items[number];
     const struct outlined *own = &outline->of[path];
     if (own->bytes > outline->of[candidate->path].bytes)

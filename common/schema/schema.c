@@ -103,9 +103,11 @@ static int check_job(const struct job *job, const struct dialect *dialect, struc
     /* A client's own commands end with their line. Hive has only SQL, and escapes for it. */
     if (dialect != &hive_dialect && job->output_path && strpbrk(job->output_path, "\r\n"))
         return error_set(err, ERR_USAGE, "--schema cannot name a path that has a line end in it");
-    for (const struct row_format *const *format = dialect->formats; *format; format++)
+    const struct row_format *const *format = dialect->formats; /* has at least one */
+    do {
         if (*format == job->format)
             return 0;
+    } while (*++format);
     error_set(err, ERR_USAGE, "--schema %s cannot load the format %s", dialect->name,
               job->format->name);
     return error_hint(err, "Write the output with -f %s.", dialect->formats[0]->name);

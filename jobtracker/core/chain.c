@@ -124,7 +124,9 @@ static struct task *pass_on(struct task *task, struct position exit, struct slic
     struct stage *maps = task->stage;
     task->passed_on = true;
     struct split split = task->split;
-    for (uint32_t index = task->index + 1; split.continues; index++) {
+    if (exit.block >= split.inputs[0]->size)
+        tasks_close_end(maps);
+    for (uint32_t index = task->index + 1; split.continues && index < maps->count; index++) {
         split = splits_at(&maps->job->splits, index);
         if (exit.block < split.end) {
             struct task *next = task_get(maps, index);

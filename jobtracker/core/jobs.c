@@ -168,6 +168,11 @@ uint32_t sched_job_frontier(const struct sched *s, struct job_id id)
     return stage->first + stage->frontier;
 }
 
+uint32_t sched_job_map_frontier(const struct sched *s, struct job_id id)
+{
+    return job_find(s, id)->stages[0].frontier;
+}
+
 const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id id)
 {
     struct sched_job *job = job_find(s, id);

@@ -109,6 +109,7 @@ struct stage {
     uint64_t rows;            /* before the frontier */
     uint32_t swept;           /* all tasks before it have lost their records */
     uint32_t fresh;           /* all tasks before it have run, or need not */
+    uint32_t touched;         /* no task from it on has a record */
     struct heap reruns, stragglers;
     struct heap lost;    /* complete tasks whose runs are gone */
     struct task *failed; /* the earliest; nothing behind it runs */
@@ -322,6 +323,9 @@ void task_fail(struct task *task, struct attempt *cause);
 /* Frees the records before the frontier. */
 void tasks_sweep(struct stage *stage);
 /* No task from this one on may start now. */
+/* For maps that have reached their end: if it was open, drops those that nothing has happened to.
+ */
+void tasks_close_end(struct stage *maps);
 uint32_t tasks_launch_limit(const struct stage *stage);
 /* The first task that must run again, and the first that has never run. May be NULL. */
 struct task *tasks_next_rerun(struct stage *stage);

@@ -65,6 +65,8 @@ struct sched_job_spec {
     /* For a driver that writes the rows itself: committed tasks of the last stage are forgotten, so
      * that memory does not grow with the input, and the manifest names no attempt. */
     bool drops_history;
+    /* The plan's one input ends long before its size. The window then holds for the maps too. */
+    bool is_open_ended;
 };
 
 /* Fills in the name, the user, the priority and the policies from a job's properties. Borrows from
@@ -175,6 +177,8 @@ bool sched_next_launch(struct sched *s, struct sched_launch *out);
 const struct tally *sched_job_tally(const struct sched *s, struct job_id id);
 /* The number of the first task of the last stage that is neither committed nor empty. */
 uint32_t sched_job_frontier(const struct sched *s, struct job_id id);
+/* The number of the first map that is neither committed nor empty. */
+uint32_t sched_job_map_frontier(const struct sched *s, struct job_id id);
 /* After SCHED_PUBLISH. Lasts until the job is forgotten. */
 const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id id);
 

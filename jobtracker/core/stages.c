@@ -89,6 +89,7 @@ static void stop_at_row_limit(struct stage *maps)
 {
     if (maps->failed && maps->failed->index >= maps->frontier)
         maps->failed = NULL;
+    tasks_close_end(maps);
     for (; maps->frontier < maps->count; maps->frontier++)
         task_complete_empty(maps, maps->frontier, "the job has enough rows");
 }

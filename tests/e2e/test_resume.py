@@ -139,7 +139,7 @@ def test_the_next_run_removes_only_its_own_leftovers(run, stop, tmp_path):
 def test_a_run_that_is_alive_is_left_alone(tagmill, run, tmp_path):
     words = ["run", "-", "-tr", "-ca", "-oo.csv", "--overwrite"]
     with tagmill.start(*words, stdin=-1) as first:
-        wait_until(lambda: list(tmp_path.glob(".o*/_ledger")))
+        wait_until(lambda: list(tmp_path.glob(".o*/_job")))
         assert "still writing" in run("-ca", "-oo.csv", "--resume", status=1).err
         run("-ca", "-oo.csv")
         first.communicate(b"<r><a>1</a></r>")
