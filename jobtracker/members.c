@@ -44,6 +44,7 @@ bool members_are_awaited(struct jobtracker *jt)
 static Pb__Member *stop_awaiting(struct jobtracker *jt, const char *name)
 {
     struct absentee *absentee = LIST_FIRST(&jt->absentees);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that LIST_REMOVE moves the head */
     while (absentee && strcmp(absentee->member->name, name) != 0)
         absentee = LIST_NEXT(absentee, link);
     if (!absentee)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs the unit and end-to-end tests.
 # Usage: test.sh [--all]
-#   --all  also: warnings as errors, the linters, and the tests again under ASan and UBSan
+#   --all  also: warnings as errors, the linters, the slow tests, and the others again under ASan and UBSan
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -13,7 +13,7 @@ step() {
 }
 
 run_end_to_end() {
-    TAGMILL=$PWD/$1/tagmill "$python" -m pytest -q -rs -n "$(nproc)" -m "$2" tests/e2e
+    TAGMILL=$PWD/$1/tagmill "$python" -m pytest -q -rs -n "$(nproc)" --dist loadgroup -m "$2" tests/e2e
 }
 
 run_tests() {
@@ -66,6 +66,8 @@ case "$*" in
     step "The release build"
     scripts/build.sh build all -DTAGMILL_TESTS=ON -DTAGMILL_WERROR=ON
     run_tests build
+    step "Real servers, a browser and big inputs"
+    run_end_to_end build slow
     step "ASan and UBSan"
     scripts/build.sh build-asan all -DTAGMILL_TESTS=ON -DTAGMILL_WERROR=ON -DTAGMILL_SANITIZE=ON
     run_sanitized_tests

@@ -25,7 +25,7 @@ struct pool *pool_new(struct event_base *base, const struct pool_options *option
 void pool_free(struct pool *pool);
 
 /* Borrows job until pool_forget_job. */
-void pool_launch(struct pool *pool, struct assignment *job, struct attempt_id attempt,
+void pool_launch(struct pool *pool, struct assignment *job, struct attempt_id id,
                  const Pb__Task *task);
 /* The attempt ends, as cancelled, once its process is gone. An unknown one is ignored. */
 void pool_kill(struct pool *pool, struct attempt_id attempt);

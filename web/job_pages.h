@@ -20,7 +20,7 @@ MUST_CHECK bool job_page_open(const struct jobtracker_source *source, struct web
 MUST_CHECK bool job_page_open_named(const struct jobtracker_source *source,
                                     struct web_request *request, struct shown_job *out);
 void job_page_show(void *source, struct web_request *request);
-void job_page_act(void *source, struct web_request *request);
+void job_page_act(void *argument, struct web_request *request);
 
 /* conf_page.c */
 void conf_page_show(void *source, struct web_request *request);
@@ -33,6 +33,6 @@ char *failure_command(const struct shown_job *job, const Pb__Failure *failure, s
 /* task_pages.c */
 void tasks_page_show(void *source, struct web_request *request);
 void task_page_show(void *source, struct web_request *request);
-void task_page_act(void *source, struct web_request *request);
+void task_page_act(void *argument, struct web_request *request);
 void task_page_show_counters(void *source, struct web_request *request);
-void task_page_show_log(void *source, struct web_request *request);
+void task_page_show_log(void *argument, struct web_request *request);

@@ -65,7 +65,7 @@ static void list(struct web_request *request, int dir, const char *path)
     Pb__LogDirectoryView view = PB__LOG_DIRECTORY_VIEW__INIT;
     view.path = (char *)path;
     view.files = part_list(&request->arena, PAGE_SIZE);
-    for (int64_t i = (page - 1) * PAGE_SIZE; i < MIN(count, page * PAGE_SIZE); i++)
+    for (int64_t i = (page - 1) * PAGE_SIZE; entries && i < MIN(count, page * PAGE_SIZE); i++)
         add_entry(&view, dir, entries[i]->d_name, &request->arena);
     if (count < 0)
         web_refuse(request, MHD_HTTP_INTERNAL_SERVER_ERROR, "The directory cannot be listed: %s.",

@@ -78,6 +78,7 @@ static int expand_markup(struct expansion *x, const char **p, const char *end)
                                       ? xml_skip_section(rest, section, &body)
                                       : xml_skip_tag(at, end);
     *p = close ? close : end;
+    assert(at);
     bool is_tag = close && at[1] != '!' && at[1] != '?';
     for (const char *q = at; is_tag && q < close; q++) {
         if (*q == '"' || *q == '\'') {

@@ -14,7 +14,7 @@ MUST_CHECK int xml_bindings_check(const char *list, struct error *err);
 bool xml_bindings_resolve(const char *list, struct slice *name, struct slice *uri);
 
 /* Finds the nearest attribute called head + tail, on an element or above it. NULL if none is. */
-const struct xml_attribute *xml_inherited(const struct xml_index *xml, uint32_t element,
+const struct xml_attribute *xml_inherited(const struct xml_index *xml, uint32_t number,
                                           struct slice head, struct slice tail);
 /* The attribute that declares the prefix of name, or the default namespace if it has none. */
 const struct xml_attribute *xml_declaration_for(const struct xml_index *xml, uint32_t element,

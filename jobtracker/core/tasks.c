@@ -258,7 +258,7 @@ struct task *tasks_next_rerun(struct stage *stage)
 /* A stream can be read only once, and a read that blocks cannot be cancelled. */
 static bool must_wait_its_turn(const struct task *task)
 {
-    return task->stage->kind == MAP_SLOT && task->split.inputs[0]->is_stream &&
+    return task->split.inputs && task->split.inputs[0]->is_stream &&
            task->index != task->stage->frontier;
 }
 

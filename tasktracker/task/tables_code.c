@@ -30,9 +30,10 @@ struct tables_code {
     struct code_attempt *attempt;
 };
 
-#define FOR_EACH_LANE(lane, tables)                                                                \
-    for (struct lane *lane = (tables)->lanes; lane < (tables)->lanes + (tables)->job->table_count; \
-         lane++)
+static struct lane *lanes_end(const struct tables_code *tables)
+{
+    return tables->lanes + tables->job->table_count;
+}
 
 static int put_row(struct row_sink *sink, const struct value *row, struct error *err)
 {
@@ -58,9 +59,9 @@ static int start(struct code *code, struct code_attempt *attempt, struct error *
 {
     struct tables_code *tables = (struct tables_code *)code;
     tables->attempt = attempt;
-    FOR_EACH_LANE(lane, tables)
-    if (!(lane->file = output_open_table(lane->named, attempt->task->output, err)))
-        return -1;
+    for (struct lane *lane = tables->lanes; lane < lanes_end(tables); lane++)
+        if (!(lane->file = output_open_table(lane->named, attempt->task->output, err)))
+            return -1;
     return 0;
 }
 
@@ -70,8 +71,7 @@ static int map(struct code *code, const struct record *record, const struct valu
 {
     (void)row;
     struct tables_code *tables = (struct tables_code *)code;
-    FOR_EACH_LANE(lane, tables)
-    {
+    for (struct lane *lane = tables->lanes; lane < lanes_end(tables); lane++) {
         lane->len_before = lane->formatted.len;
         lane->rows_before = lane->row_count;
         if (LIKELY(table_map(lane->table, record, &lane->rows, err) == 0))
@@ -82,9 +82,9 @@ static int map(struct code *code, const struct record *record, const struct valu
         }
         return error_wrap(err, "table \"%s\"", lane->named->name);
     }
-    FOR_EACH_LANE(lane, tables)
-    if (lane->formatted.len >= FLUSH_SIZE && flush(lane, err) < 0)
-        return -1;
+    for (struct lane *lane = tables->lanes; lane < lanes_end(tables); lane++)
+        if (lane->formatted.len >= FLUSH_SIZE && flush(lane, err) < 0)
+            return -1;
     return 0;
 }
 
@@ -103,17 +103,16 @@ static int finish_lane(struct lane *lane, struct code_attempt *attempt, struct e
 static int finish(struct code *code, struct error *err)
 {
     struct tables_code *tables = (struct tables_code *)code;
-    FOR_EACH_LANE(lane, tables)
-    if (finish_lane(lane, tables->attempt, err) < 0)
-        return -1;
+    for (struct lane *lane = tables->lanes; lane < lanes_end(tables); lane++)
+        if (finish_lane(lane, tables->attempt, err) < 0)
+            return -1;
     return output_finish_tables(tables->attempt->task->output, err);
 }
 
 static void end(struct code *code)
 {
     struct tables_code *tables = (struct tables_code *)code;
-    FOR_EACH_LANE(lane, tables)
-    {
+    for (struct lane *lane = tables->lanes; lane < lanes_end(tables); lane++) {
         struct tally notes = {0};
         table_take_notes(lane->table, &notes);
         tables_add_notes(lane->named, &notes, tables->attempt->tally);
@@ -130,8 +129,7 @@ static void end(struct code *code)
 static void free_tables(struct code *code)
 {
     struct tables_code *tables = (struct tables_code *)code;
-    FOR_EACH_LANE(lane, tables)
-    {
+    for (struct lane *lane = tables->lanes; lane < lanes_end(tables); lane++) {
         row_writer_free(lane->writer);
         table_free(lane->table);
         buf_free(&lane->formatted);

@@ -55,6 +55,8 @@ static bool fd_fails(int fd)
     return readlink(link, path, sizeof path - 1) > 0 && path_fails(path);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
+
 /* A write that fails has stored half of its bytes. */
 ssize_t write(int fd, const void *bytes, size_t len)
 {
@@ -89,3 +91,5 @@ int rename(const char *from, const char *to)
 {
     return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

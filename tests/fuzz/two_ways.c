@@ -140,7 +140,8 @@ static void compare(struct reading *reading, Pb__Input *input, uint64_t split_si
     if (cut(reading->conf, input)) {
         bool also_succeeds = read_file(reading, input, split_size);
         assert(succeeds == also_succeeds);
-        assert(!succeeds || slice_equal(buf_slice(&whole), buf_slice(&reading->out)));
+        struct slice in_splits = {buf_text(&reading->out), reading->out.len};
+        assert(!succeeds || slice_equal(buf_slice(&whole), in_splits));
     }
     buf_free(&whole);
     buf_free(&reading->out);

@@ -58,7 +58,7 @@ static void run_one(struct driver *d, size_t which)
 static void publish(struct driver *d)
 {
     const struct output_manifest *manifest = sched_job_manifest(d->sched, only_job);
-    for (size_t i = 0; i < manifest->count; i++)
+    for (size_t i = 0; d->outputs && i < manifest->count; i++)
         if (manifest->attempts[i])
             buf_add(
                 &d->result.rows,

@@ -150,8 +150,8 @@ static inline int insert(struct fold *fold, const struct arrival *pair,
 {
     struct slot *slot = find(fold, pair->hash, pair);
     if (UNLIKELY(!slot->entry)) {
-        size_t room = MAX(pair->value.len, FIRST_ROOM);
-        *slot = (struct slot){pair->hash, entry_new(fold, pair, room)};
+        slot->hash = pair->hash;
+        slot->entry = entry_new(fold, pair, MAX(pair->value.len, FIRST_ROOM));
         fold->count++;
     } else if (pair->value.len > slot->entry->room - slot->entry->used &&
                make_room(fold, slot, pair, combiner, err) < 0) {
