@@ -47,9 +47,11 @@ class Tagmill:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("TAGMILL_", "HADOOP_")) or name == "TAGMILL_KERNEL"
+            if not name.startswith(("TAGMILL_", "HADOOP_", "AWS_")) or name == "TAGMILL_KERNEL"
         }
         self.env.update(HOME=str(home), TAGMILL=str(PROGRAM), TAGMILL_CONF_DIR=str(self.conf))
+        # No test may reach the real S3, or its own servers through a proxy.
+        self.env.update(AWS_ENDPOINT_URL="none", no_proxy="*")
 
     def start(self, *args, env=None, **options):
         """A Popen, by default with pipes for its output. `env` adds to the environment."""
