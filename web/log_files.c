@@ -72,7 +72,7 @@ static void list(struct web_request *request, int dir, const char *path)
                    strerror(errno));
     else if (web_turn_to(request, "pagenum", (uint64_t)page, PAGE_SIZE, (uint64_t)count))
         web_show(request, "logs", &view);
-    while (count > 0)
+    while (entries && count > 0)
         free(entries[--count]);
     free(entries);
 }

@@ -55,7 +55,8 @@ ALWAYS_INLINE char *escape_block(char *out, const char *p, size_t len,
 {
     block b = block_load_some(p, len);
 #if BLOCK_CAN_PACK
-    block seconds = block_translate(b, rules->second);
+    block seconds =
+        block_translate(b, block_load(rules->second), block_load(rules->second + BLOCK_SIZE));
     uint64_t marked = ~(block_eq(seconds, 0) | block_high(b)) & first_bytes(len);
     if (marked && LIKELY(!(marked & block_eq(seconds, 'u'))))
         return block_store_escaped(out, b, first_bytes(len), marked, rules->lead, seconds);
@@ -68,14 +69,50 @@ ALWAYS_INLINE char *escape_block(char *out, const char *p, size_t len,
     return out + len;
 }
 
+#if BLOCK_CAN_PACK
+
+enum { FEW_ESCAPES = 8, STRIDE = BLOCK_SIZE - FEW_ESCAPES };
+
+/* Escapes all but the last block or less. Whether a stride has an escape cannot be predicted, so a
+ * few cost no branch. */
+ALWAYS_INLINE char *escape_bulk(char *out, struct slice text, size_t *at,
+                                const struct escape_rules *rules)
+{
+    const block low = block_load(rules->second), high = block_load(rules->second + BLOCK_SIZE);
+    const block lead = block_of(rules->lead);
+    for (; text.len - *at > BLOCK_SIZE; *at += STRIDE) {
+        block b = block_load(text.data + *at), seconds = block_translate(b, low, high);
+        uint64_t marked = ~(block_eq(seconds, 0) | block_high(b)) & first_bytes(STRIDE);
+        size_t count = (size_t)__builtin_popcountll(marked);
+        if (UNLIKELY(count > FEW_ESCAPES || (marked & block_eq(seconds, 'u')))) {
+            out = escape_block(out, text.data + *at, STRIDE, rules);
+        } else {
+            block_store_led(out, block_replace(b, marked, seconds), marked, lead);
+            out += STRIDE + count;
+        }
+    }
+    return out;
+}
+
+#else
+
+ALWAYS_INLINE char *escape_bulk(char *out, struct slice text, size_t *at,
+                                const struct escape_rules *rules)
+{
+    for (; text.len - *at > BLOCK_SIZE; *at += BLOCK_SIZE)
+        out = escape_block(out, text.data + *at, BLOCK_SIZE, rules);
+    return out;
+}
+
+#endif
+
 static void append(struct buf *out, struct slice text, const struct escape_rules *rules)
 {
     /* Piece by piece, so that room for the worst case is never much. */
     while (text.len) {
         size_t len = MIN(text.len, PIECE_SIZE), at = 0;
         char *end = buf_reserve(out, len * LONGEST_ESCAPE + 2 * BLOCK_SIZE);
-        for (; len - at > BLOCK_SIZE; at += BLOCK_SIZE)
-            end = escape_block(end, text.data + at, BLOCK_SIZE, rules);
+        end = escape_bulk(end, (struct slice){text.data, len}, &at, rules);
         end = escape_block(end, text.data + at, len - at, rules);
         out->len = (size_t)(end - out->data);
         text = (struct slice){text.data + len, text.len - len};

@@ -67,9 +67,25 @@ ALWAYS_INLINE uint16_t *block_list_bits(uint16_t *out, uint64_t mask, uint16_t b
     return out + count;
 }
 
-ALWAYS_INLINE block block_replace(block b, uint64_t where, char c)
+ALWAYS_INLINE block block_of(char c)
 {
-    return _mm512_mask_blend_epi8(where, b, _mm512_set1_epi8(c));
+    return _mm512_set1_epi8(c);
+}
+
+ALWAYS_INLINE uint64_t block_same(block a, block b)
+{
+    return _mm512_cmpeq_epi8_mask(a, b);
+}
+
+/* Looks the low six bits of each byte up in a table of 64. */
+ALWAYS_INLINE block block_look_up(block b, block table)
+{
+    return _mm512_permutexvar_epi8(b, table);
+}
+
+ALWAYS_INLINE block block_replace(block b, uint64_t where, block others)
+{
+    return _mm512_mask_blend_epi8(where, b, others);
 }
 
 /* Appends the kept bytes. May write 64. */
@@ -81,9 +97,19 @@ ALWAYS_INLINE char *block_store_kept(char *out, block b, uint64_t kept)
 }
 
 /* Looks each ASCII byte up in a table of 128. */
-ALWAYS_INLINE block block_translate(block b, const char *table)
+ALWAYS_INLINE block block_translate(block b, block low, block high)
 {
-    return _mm512_permutex2var_epi8(block_load(table), b, block_load(table + BLOCK_SIZE));
+    return _mm512_permutex2var_epi8(low, b, high);
+}
+
+/* Stores 64 bytes: those of b, with `lead` before each marked one. */
+ALWAYS_INLINE void block_store_led(char *out, block b, uint64_t marked, block lead)
+{
+    const uint64_t even = 0x5555555555555555;
+    uint64_t low = _pext_u64(even, _pdep_u64(marked, even) | ~even);
+    uint64_t high = _pext_u64(even, _pdep_u64(marked >> 32, even) | ~even);
+    uint64_t leads = low | high << 32 << __builtin_popcount((uint32_t)marked);
+    block_store(out, _mm512_mask_expand_epi8(lead, ~leads, b));
 }
 
 /* Appends the kept bytes, each marked one as `lead` and its byte of `seconds`. May write 128. */

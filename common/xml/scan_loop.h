@@ -48,6 +48,11 @@ static const char *find_markup(const char *from)
     return find_stop(from, '<');
 }
 
+ALWAYS_INLINE uint64_t marks_of(const char *p)
+{
+    return block_any(block_load(p), '<', 0, 0);
+}
+
 /* Lists the marks of the next stretch that has any. The NUL at the end makes sure that one does. */
 static __attribute__((noinline)) void list_marks(struct xml_marks *marks, const char *end)
 {
@@ -55,8 +60,20 @@ static __attribute__((noinline)) void list_marks(struct xml_marks *marks, const 
     do {
         const char *start = marks->start = marks->end;
         size_t len = MIN((size_t)(end - start) + 1, MARK_BATCH_BYTES), at = 0;
+        while (at + 4 * BLOCK_SIZE <= len) {
+            uint64_t a = marks_of(start + at), b = marks_of(start + at + BLOCK_SIZE);
+            uint64_t c = marks_of(start + at + 2 * BLOCK_SIZE);
+            uint64_t d = marks_of(start + at + 3 * BLOCK_SIZE);
+            if (a | b | c | d) { /* long text is passed over */
+                out = block_list_bits(out, a, (uint16_t)at);
+                out = block_list_bits(out, b, (uint16_t)(at + BLOCK_SIZE));
+                out = block_list_bits(out, c, (uint16_t)(at + 2 * BLOCK_SIZE));
+                out = block_list_bits(out, d, (uint16_t)(at + 3 * BLOCK_SIZE));
+            }
+            at += 4 * BLOCK_SIZE;
+        }
         for (; at < len; at += BLOCK_SIZE)
-            out = block_list_bits(out, block_any(block_load(start + at), '<', 0, 0), (uint16_t)at);
+            out = block_list_bits(out, marks_of(start + at), (uint16_t)at);
         marks->end = start + at;
     } while (out == marks->offsets);
     marks->next = marks->offsets;

@@ -46,7 +46,7 @@ ALWAYS_INLINE uint64_t bad_second_bytes(block b, block next)
            ~block_below(b, 0xf5);
 }
 
-static bool is_utf8(struct slice text)
+ALWAYS_INLINE bool check_utf8(struct slice text)
 {
     uint64_t bad = 0, owed = 0; /* the continuation bytes that the block before still wants */
     for (size_t at = 0; at < text.len; at += BLOCK_SIZE) {
@@ -68,47 +68,114 @@ static bool is_utf8(struct slice text)
 
 #if BLOCK_CAN_PACK
 
+/* Text is UTF-8 if it is with each run of ASCII cut down to one byte. That is gathered without a
+ * branch, and in most scripts is little. */
+static bool is_utf8(struct slice text)
+{
+    enum { PIECE_SIZE = 4096 };
+    char gathered[PIECE_SIZE + BLOCK_SIZE];
+    while (text.len > BLOCK_SIZE) {
+        size_t len = MIN(text.len, PIECE_SIZE);
+        for (int i = 0; i < 3 && len < text.len && (text.data[len] & 0xc0) == 0x80; i++)
+            len--; /* so that the piece ends with a whole character */
+        char *end = gathered;
+        uint64_t high = 0;
+        for (size_t at = 0; at < len; at += BLOCK_SIZE) {
+            block b = block_load_some(text.data + at, len - at);
+            uint64_t follows_high = high >> 63;
+            high = block_high(b);
+            end = block_store_kept(end, b, high | high << 1 | follows_high);
+        }
+        if (!check_utf8(slice_between(gathered, end)))
+            return false;
+        text = (struct slice){text.data + len, text.len - len};
+    }
+    return check_utf8(text);
+}
+
 /* The longest reference decoded here has 6 bytes, so one that starts in a stride ends in its block.
  */
 enum { STRIDE = BLOCK_SIZE - 5 };
 
-/* Decodes the usual references at `starts` all at once: each "&" becomes its character, and the
- * rest of the reference is added to *dropped. Returns the starts that are left. */
-ALWAYS_INLINE uint64_t replace_references(block *b, uint64_t starts, uint64_t *dropped)
+/* In &lt; &gt; &amp; &quot; and &#xA;, each byte behind the "&" has only one possible follower.
+ * The tables go by six bits of a byte, and hold complements, so that an empty entry stands for
+ * 0xff, which is never in UTF-8. */
+#define ENTRY(c, value) [(c)&63] = ~(value)
+static const char first_letters[BLOCK_SIZE] = {ENTRY('l', 'l'), ENTRY('g', 'g'), ENTRY('a', 'a'),
+                                               ENTRY('q', 'q'), ENTRY('#', '#')};
+static const char followers[BLOCK_SIZE] = {ENTRY('l', 't'), ENTRY('g', 't'), ENTRY('t', ';'),
+                                           ENTRY('a', 'm'), ENTRY('m', 'p'), ENTRY('p', ';'),
+                                           ENTRY('q', 'u'), ENTRY('u', 'o'), ENTRY('o', 't'),
+                                           ENTRY('#', 'x'), ENTRY('x', 'A'), ENTRY('A', ';')};
+static const char meanings[BLOCK_SIZE] = {ENTRY('l', '<'), ENTRY('g', '>'), ENTRY('a', '&'),
+                                          ENTRY('q', '"'), ENTRY('#', '\n')};
+static const char odd_in_content[BLOCK_SIZE] = {ENTRY('<', '<'), ENTRY('\r', '\r'), ENTRY(0, 0)};
+#undef ENTRY
+
+struct tables {
+    block first_letters, followers, meanings, odd_in_content;
+};
+
+struct stride {
+    block decoded;    /* each "&" has become its character */
+    uint64_t dropped; /* the rest of each reference */
+    uint64_t stops;   /* odd bytes, and the starts of what is no usual reference */
+    uint64_t starts, unfinished;
+};
+
+/* `next` is b moved on by one byte. */
+ALWAYS_INLINE struct stride decode_stride(const struct tables *t, block b, block next,
+                                          enum xml_text_kind kind)
 {
-#define AT(distance, c) (block_eq(*b, c) >> (distance))
-    uint64_t t = block_eq(*b, 't'), end = block_eq(*b, ';');
-    uint64_t angles = starts & t >> 2 & end >> 3;
-    uint64_t lt = angles & AT(1, 'l'), gt = angles & AT(1, 'g');
-    uint64_t amp = starts & AT(1, 'a') & AT(2, 'm') & AT(3, 'p') & end >> 4;
-    uint64_t quot = starts & AT(1, 'q') & AT(2, 'u') & AT(3, 'o') & t >> 4 & end >> 5;
-    uint64_t line_feed = starts & AT(1, '#') & AT(2, 'x') & AT(3, 'A') & end >> 4;
-#undef AT
-    *b = block_replace(block_replace(*b, lt, '<'), gt, '>');
-    *b = block_replace(block_replace(*b, quot, '"'), line_feed, '\n');
-    /* References do not overlap, so multiplying lays a run of bits behind each. */
-    *dropped |= (lt | gt) * 0x0e | (amp | line_feed) * 0x1e | quot * 0x3e;
-    return starts & ~(lt | gt | amp | quot | line_feed);
+    uint64_t starts = references(b, kind) & first_bytes(STRIDE);
+    uint64_t odd = kind == XML_CONTENT ? block_same(block_look_up(b, t->odd_in_content), b)
+                                       : odd_bytes(b, kind);
+    uint64_t known = block_same(block_look_up(next, t->first_letters), next);
+    /* The carry runs from each first letter for as long as the right bytes follow. */
+    uint64_t followed = block_same(block_look_up(b, t->followers), next);
+    uint64_t reached = followed + (starts << 1);
+    return (struct stride){.decoded = block_replace(b, starts, block_look_up(next, t->meanings)),
+                           .dropped = reached ^ followed,
+                           .stops = (odd & first_bytes(STRIDE)) | (starts & ~known),
+                           .starts = starts,
+                           .unfinished = reached & ~followed & ~block_eq(b, ';')};
 }
 
-/* Decodes from *in up to the end, or to a byte for xml_decode_special. */
+ALWAYS_INLINE size_t first_stop(const struct stride *s)
+{
+    uint64_t begun = s->unfinished ? s->starts & first_bytes(first_bit(s->unfinished)) : 0;
+    return first_bit(s->stops | (begun ? (uint64_t)1 << (63 - __builtin_clzll(begun)) : 0));
+}
+
+/* Decodes from *in up to the end, or to a byte for xml_decode_special. The text is UTF-8. */
 ALWAYS_INLINE char *decode_run(const char **in, const char *end, enum xml_text_kind kind, char *out)
 {
+    const struct tables t = {~block_load(first_letters), ~block_load(followers),
+                             ~block_load(meanings), ~block_load(odd_in_content)};
     uint64_t dropped = 0;
     for (const char *p = *in;; p += STRIDE, dropped >>= STRIDE) {
-        block b = block_load_some(p, (size_t)(end - p));
-        uint64_t stops = odd_bytes(b, kind); /* the zeros behind the end too */
-        stops |= replace_references(&b, references(b, kind) & first_bytes(STRIDE), &dropped);
-        stops &= first_bytes(STRIDE);
-        if (UNLIKELY(stops)) {
-            *in = p + first_bit(stops);
-            return block_store_kept(out, b, (stops - 1) & ~stops & ~dropped);
+        size_t left = (size_t)(end - p);
+        /* The zeros behind the end are odd bytes. */
+        struct stride s = LIKELY(left > BLOCK_SIZE)
+                              ? decode_stride(&t, block_load(p), block_load(p + 1), kind)
+                              : decode_stride(&t, block_load_some(p, left),
+                                              block_load_some(p + 1, left - (left > 0)), kind);
+        dropped |= s.dropped;
+        if (UNLIKELY(s.stops | s.unfinished)) {
+            size_t len = first_stop(&s);
+            *in = p + len;
+            return block_store_kept(out, s.decoded, first_bytes(len) & ~dropped);
         }
-        out = block_store_kept(out, b, first_bytes(STRIDE) & ~dropped);
+        out = block_store_kept(out, s.decoded, first_bytes(STRIDE) & ~dropped);
     }
 }
 
 #else
+
+static bool is_utf8(struct slice text)
+{
+    return check_utf8(text);
+}
 
 /* Decodes the usual reference at p, if it is one. Returns its length, or 0. */
 ALWAYS_INLINE size_t replace_reference(const char *p, const char *end, char *out)

@@ -122,6 +122,58 @@ static void a_fault_is_named_at_its_byte_wherever_it_lies(void **state)
     buf_free(&got);
 }
 
+static void decode_with_each_kernel(struct slice raw)
+{
+    struct buf first = {0}, got = {0};
+    struct error err;
+    bool is_first = true;
+    FOR_EACH_KERNEL (kernel) {
+        if (decode(raw, XML_CONTENT, &got, &err) < 0)
+            buf_add_text(&got, err.text);
+        if (is_first)
+            buf_add(&first, buf_slice(&got));
+        is_first = false;
+        assert_string_equal(buf_text(&got), buf_text(&first));
+    }
+    buf_free(&first);
+    buf_free(&got);
+}
+
+/* Each kernel has its own short cut for these five. */
+static void a_reference_with_one_wrong_byte_is_none(void **state)
+{
+    (void)state;
+    const char *usual[] = {"&lt;", "&gt;", "&amp;", "&quot;", "&#xA;"};
+    struct buf raw = {0};
+    for (size_t i = 0; i < ARRAY_LEN(usual); i++) {
+        for (size_t at = 1; usual[i][at]; at++) {
+            for (int byte = 1; byte < 128; byte++) {
+                int before = 50 + byte % 12; /* around the end of a block */
+                raw.len = 0;
+                buf_printf(&raw, "&gt;%*s%s;t;&lt;", before, "", usual[i]);
+                raw.data[4 + before + at] = (char)(byte == '<' ? '&' : byte);
+                decode_with_each_kernel(buf_slice(&raw));
+            }
+        }
+    }
+    buf_free(&raw);
+}
+
+static void long_text_is_checked_at_every_byte(void **state)
+{
+    (void)state;
+    struct buf raw = {0};
+    const char *middles[] = {"\xf0\x9f\x98\x80", "\xf0\x9f\x98", "\xc3 \xa9", "\x80\x80\x80\x80"};
+    for (size_t i = 0; i < ARRAY_LEN(middles); i++) {
+        for (int before = 4020; before < 4110; before++) {
+            raw.len = 0;
+            buf_printf(&raw, "\xc3\xa9%*s%s%100s", before, "", middles[i], "");
+            decode_with_each_kernel(buf_slice(&raw));
+        }
+    }
+    buf_free(&raw);
+}
+
 static bool iconv_accepts(iconv_t converter, struct slice text)
 {
     char out[1024], *in = (char *)text.data, *end = out;
@@ -179,6 +231,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_run_of_pieces_decodes_piece_by_piece),
         cmocka_unit_test(a_fault_is_named_at_its_byte_wherever_it_lies),
+        cmocka_unit_test(a_reference_with_one_wrong_byte_is_none),
+        cmocka_unit_test(long_text_is_checked_at_every_byte),
         cmocka_unit_test(utf8_is_judged_as_iconv_judges_it),
         cmocka_unit_test(html_entities_are_noted_once_taken),
     };
