@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,12 +35,32 @@ int attempt_log_open(struct attempt_log *log, const char *log_dir, struct attemp
     return rc;
 }
 
-static void close_file(char *path)
+static bool is_empty(const char *path)
 {
     struct stat info;
-    if (path && stat(path, &info) == 0 && info.st_size == 0 && unlink(path) < 0)
+    return path && stat(path, &info) == 0 && info.st_size == 0;
+}
+
+static void close_file(char *path)
+{
+    if (is_empty(path) && unlink(path) < 0)
         log_warning("could not remove \"%s\": %s", path, strerror(errno));
     free(path);
+}
+
+static void pass_file_on(char *path, const char *next_path)
+{
+    if (is_empty(path) && rename(path, next_path) < 0)
+        close_file(path);
+    else
+        free(path);
+}
+
+void attempt_log_pass_on(struct attempt_log *log, const struct attempt_log *next)
+{
+    pass_file_on(log->stdout_path, next->stdout_path);
+    pass_file_on(log->stderr_path, next->stderr_path);
+    *log = (struct attempt_log){0};
 }
 
 void attempt_log_close(struct attempt_log *log)

@@ -17,6 +17,8 @@ MUST_CHECK int attempt_log_open(struct attempt_log *log, const char *log_dir, st
                                 struct error *err);
 /* Removes the files that stayed empty, and leaves log zeroed. Accepts a zeroed log. */
 void attempt_log_close(struct attempt_log *log);
+/* Likewise, but the empty files become those of `next`: making a file can cost more than a task. */
+void attempt_log_pass_on(struct attempt_log *log, const struct attempt_log *next);
 /* Removes the directory of a job that has ended, if nothing was logged. */
 void attempt_log_tidy(const char *log_dir, struct job_id job);
 /* Removes, in the background, the logs of jobs whose last attempt began before `oldest`, unless

@@ -111,6 +111,7 @@ static void hang_up(struct child *child)
     child->channel = NULL;
     child->job = NULL;
     kill_group(child);
+    attempt_log_close(&child->last_log);
     bury_if_gone(child);
 }
 
@@ -138,6 +139,8 @@ static void hear_report(struct child *child, const Pb__TaskReport *report)
 {
     struct attempt *attempt = &child->attempt;
     struct error why;
+    child->last_log = attempt->log;
+    attempt->log = (struct attempt_log){0};
     if (report->outcome == PB__OUTCOME__OUTCOME_DONE && attempt->run_path &&
         assignment_keep_run(child->job, attempt->held->attempt, attempt->run_path, &why) < 0)
         fail_attempt(child->pool, attempt, &why);
@@ -265,6 +268,7 @@ void pool_launch(struct pool *pool, struct assignment *job, struct attempt_id id
     if (!task_is_of_last_stage(task, job->plan->n_reduces))
         attempt.run_path =
             xasprintf("%s/run", child->dirs.items[child->runs_made++ % child->dirs.count]);
+    attempt_log_pass_on(&child->last_log, &attempt.log);
     child->attempt = attempt;
     order.attempt = attempt.held->attempt;
     order.task = attempt.held->task;

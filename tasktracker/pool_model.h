@@ -30,6 +30,7 @@ struct child {
     int exit_status;
     uint64_t memory; /* of its process group, when last measured */
     struct attempt attempt;
+    struct attempt_log last_log; /* of its previous attempt, while it is idle */
     LIST_ENTRY(child) link;
 };
 
