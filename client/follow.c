@@ -1,7 +1,9 @@
 #include "client/follow.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/message.h"
@@ -13,8 +15,10 @@ struct follower {
     struct tally *survey;         /* takes the job's tally in place of a closing report; or NULL */
     struct names failed_attempts; /* those that are reported */
     int map_percent, reduce_percent;
-    bool introduced, explained_wait;
+    bool introduced, explained_wait, asked_to_kill;
 };
+
+static volatile sig_atomic_t is_interrupted;
 
 /* A line in the form of Hadoop's job client, which scripts look for. */
 PRINTF_LIKE(2, 3) static void say(const struct follower *follower, const char *format, ...)
@@ -103,25 +107,64 @@ static int conclude(struct follower *follower, const Pb__JobStatus *job, struct 
     return 0;
 }
 
-int follow_job(struct connection *connection, const char *id, struct progress *progress,
-               struct error *err)
+static int follow(struct connection *connection, char *id, struct follower follower,
+                  struct error *err)
 {
-    return follow_survey(connection, id, progress, NULL, err);
-}
-
-int follow_survey(struct connection *connection, const char *id, struct progress *progress,
-                  struct tally *tally, struct error *err)
-{
-    struct follower follower = {.progress = progress, .survey = tally, .map_percent = -1};
-    connection_ask(connection, TO_JOBTRACKER(WATCH_JOB, .watch_job = (char *)id));
+    const Pb__ToJobTracker *watch = TO_JOBTRACKER(WATCH_JOB, .watch_job = id);
+    const Pb__ToJobTracker *kill = TO_JOBTRACKER(KILL_JOB, .kill_job = id);
+    follower.map_percent = -1;
+    connection_ask(connection, watch);
     const Pb__JobView *view;
     while ((view = answer_job(connection_answer(connection, err), err))) {
         show(&follower, view);
         if (job_has_ended(view->job))
             break;
+        if (is_interrupted && !follower.asked_to_kill) {
+            say(&follower, "Killing job: %s", id);
+            follower.asked_to_kill = true;
+            connection_ask(connection, kill);
+            if (!(view = answer_job(connection_answer(connection, err), err)))
+                break;
+            connection_ask(connection, watch);
+        }
     }
     int rc = view ? conclude(&follower, view->job, err) : -1;
-    progress_clear(progress);
+    progress_clear(follower.progress);
     names_free(&follower.failed_attempts);
     return rc;
+}
+
+int follow_job(struct connection *connection, const char *id, struct progress *progress,
+               struct error *err)
+{
+    return follow(connection, (char *)id, (struct follower){.progress = progress}, err);
+}
+
+static void note_interruption(int number)
+{
+    (void)number;
+    is_interrupted = true;
+}
+
+/* The JobTracker sends news several times a second, so the flag is soon seen. */
+int follow_own_job(struct connection *connection, const char *id, struct progress *progress,
+                   struct tally *survey, struct error *err)
+{
+    struct sigaction previous,
+        once = {.sa_handler = note_interruption, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    if (sigaction(SIGINT, NULL, &previous) < 0 ||
+        (previous.sa_handler != SIG_IGN && sigaction(SIGINT, &once, NULL) < 0))
+        return error_errno(err, "could not watch for Ctrl-C");
+    int rc = follow(connection, (char *)id,
+                    (struct follower){.progress = progress, .survey = survey}, err);
+    signal(SIGINT, previous.sa_handler);
+    return rc;
+}
+
+void follow_end_if_interrupted(void)
+{
+    if (!is_interrupted)
+        return;
+    raise(SIGINT);
+    _exit(EXIT_FAILURE); /* process 1, as in a container, survives its own signals */
 }

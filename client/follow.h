@@ -7,9 +7,12 @@
 /* Returns 0 if the job succeeded, else -1 with the job's error. */
 MUST_CHECK int follow_job(struct connection *connection, const char *id, struct progress *progress,
                           struct error *err);
-/* Likewise for a first pass, whose counts go to tally and whose warnings are not shown. */
-MUST_CHECK int follow_survey(struct connection *connection, const char *id,
-                             struct progress *progress, struct tally *tally, struct error *err);
+/* Likewise, but Ctrl-C kills the job; a second one ends the process at once. For a first pass,
+ * survey takes the counts, and no warning is shown; otherwise it is NULL. */
+MUST_CHECK int follow_own_job(struct connection *connection, const char *id,
+                              struct progress *progress, struct tally *survey, struct error *err);
+/* Call it after follow_own_job: the process then ends by the Ctrl-C that was put off. */
+void follow_end_if_interrupted(void);
 
 static inline bool job_has_ended(const Pb__JobStatus *job)
 {

@@ -253,7 +253,7 @@ const struct command command_job = {
         "  -submit FILE            submit the job in a configuration file, and do not wait\n"
         "  -status ID              its progress, failure and counters\n"
         "  -counter ID GROUP NAME  the value of one counter\n"
-        "  -kill ID                end it, and remove what it has written\n"
+        "  -kill ID                end it; its finished parts are kept for --resume\n"
         "  -wait ID                wait for it, and exit as submit does\n"
         "  -url [ID]               a link that signs a browser in to the status pages\n"
         "  -list [all]             the jobs that are not finished, or all\n"

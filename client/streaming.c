@@ -101,8 +101,9 @@ static enum status run_on_cluster(const struct job *job, struct error *err)
         return NOT_LAUNCHED;
     if (detach)
         puts(id.text);
-    int rc = detach ? 0 : follow_job(connection, id.text, &progress, err);
+    int rc = detach ? 0 : follow_own_job(connection, id.text, &progress, NULL, err);
     connection_close(connection);
+    follow_end_if_interrupted();
     return rc < 0 ? FAILED : SUCCEEDED;
 }
 

@@ -37,8 +37,9 @@ static int survey_on_cluster(struct job *job, struct tally *tally, struct error 
     struct id_text id;
     struct connection *connection =
         progress_start(&progress, job, err) < 0 ? NULL : submission_send(job, &id, err);
-    int rc = connection ? follow_survey(connection, id.text, &progress, tally, err) : -1;
+    int rc = connection ? follow_own_job(connection, id.text, &progress, tally, err) : -1;
     connection_close(connection);
+    follow_end_if_interrupted();
     return rc;
 }
 

@@ -22,10 +22,11 @@ static int submit_job(const struct job *job, struct error *err)
         return -1;
     if (detach)
         puts(id.text);
-    int rc = detach ? 0 : follow_job(connection, id.text, &progress, err);
+    int rc = detach ? 0 : follow_own_job(connection, id.text, &progress, NULL, err);
     connection_close(connection);
     if (rc < 0 && output_is_suspended(job))
         progress_offer_resume(&progress);
+    follow_end_if_interrupted();
     return rc;
 }
 
@@ -49,7 +50,7 @@ const struct command command_submit = {
     .summary = "run a job on the cluster",
     .usage = "[OPTIONS] INPUT... -o OUTPUT",
     .details = "Every host must see the inputs and the output's directory under the same paths.\n"
-               "Ctrl-C leaves the job running; \"tagmill job -kill ID\" ends it.\n"
+               "Ctrl-C kills the job, and keeps its finished parts for --resume.\n"
                "\n"
                "  tagmill submit dump.xml -t page -c id,title -o pages\n",
     .syntax = SYNTAX_JOB,

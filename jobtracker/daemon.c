@@ -9,7 +9,12 @@
 #include "jobtracker/views_pages.h"
 #include "web/jobtracker_pages.h"
 
-enum { TICK_MS = 250, LONGEST_HEARTBEAT_MS = 250, HEARTBEATS_TO_EXPIRY = 4 };
+enum {
+    TICK_MS = 250,
+    LATE_TICK_MS = 2 * TICK_MS,
+    LONGEST_HEARTBEAT_MS = 250,
+    HEARTBEATS_TO_EXPIRY = 4
+};
 enum { PRUNING_MS = 2000, HOUR_MS = 3600 * 1000 };
 
 struct daemon {
@@ -18,21 +23,33 @@ struct daemon {
     struct jobtracker_source source;
     struct web_server *web;
     struct timer *tick, *pruning;
+    uint64_t last_tick;
+    bool has_skipped_tick;
     int64_t history_hours, history_jobs;
 };
 
+/* It never jumps, and counts the time for which the host sleeps. */
+static uint64_t uptime_ms(void)
+{
+    return clock_read_ms(CLOCK_BOOTTIME);
+}
+
 uint64_t jobtracker_now(struct jobtracker *jt)
 {
-    uint64_t now = jt->start_time + (clock_steady_ms() - jt->start_steady);
+    uint64_t now = jt->start_time + (uptime_ms() - jt->start_uptime);
     sched_set_time(jt->sched, now);
     return now;
 }
 
+/* After a pause of our own, heartbeats wait unread: no tracker is judged until the next tick. */
 static void on_tick(void *owner)
 {
     struct daemon *daemon = owner;
-    jobtracker_now(&daemon->jt);
-    sched_tick(daemon->jt.sched);
+    uint64_t now = jobtracker_now(&daemon->jt);
+    daemon->has_skipped_tick = !daemon->has_skipped_tick && now > daemon->last_tick + LATE_TICK_MS;
+    daemon->last_tick = now;
+    if (!daemon->has_skipped_tick)
+        sched_tick(daemon->jt.sched);
     clients_note_progress(&daemon->jt);
     timer_start(daemon->tick, TICK_MS);
 }
@@ -120,7 +137,7 @@ static int start(struct daemon *daemon, const struct conf *conf, struct error *e
         open_store(jt, conf, err) < 0 || load_key(jt, conf, err) < 0 ||
         start_listening(daemon, conf, err) < 0)
         return -1;
-    jobtracker_now(jt);
+    daemon->last_tick = jobtracker_now(jt);
     members_recover(jt);
     jobs_recover(jt);
     prune_history(daemon);
@@ -155,8 +172,7 @@ static void stop(struct daemon *daemon)
 
 int jobtracker_run(const struct conf *conf, struct error *err)
 {
-    struct daemon daemon = {
-        .jt = {.start_time = clock_wall_ms(), .start_steady = clock_steady_ms()}};
+    struct daemon daemon = {.jt = {.start_time = clock_wall_ms(), .start_uptime = uptime_ms()}};
     struct jobtracker *jt = &daemon.jt;
     TAILQ_INIT(&jt->jobs);
     loop_init(&jt->loop);

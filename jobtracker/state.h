@@ -48,7 +48,7 @@ struct jobtracker {
     struct job_id last_id;
     struct address address, http_address;
     uint32_t heartbeat_ms;
-    uint64_t start_time, start_steady;
+    uint64_t start_time, start_uptime;
 };
 
 /* daemon.c. Sets the scheduler's clock, and returns the time. Call it before telling it anything.

@@ -52,7 +52,7 @@ static int configure(struct daemon *daemon, struct error *err)
 
 static void on_entered(void *tt)
 {
-    uplink_send_heartbeat(((struct tasktracker *)tt)->uplink);
+    uplink_hasten_heartbeat(((struct tasktracker *)tt)->uplink);
 }
 
 static void on_ended(void *tt, Pb__HeldAttempt *attempt)

@@ -43,6 +43,8 @@ struct tasktracker {
 struct uplink *uplink_new(struct tasktracker *tt, struct error *err);
 void uplink_free(struct uplink *uplink); /* accepts NULL */
 void uplink_send_heartbeat(struct uplink *uplink);
+/* Has the next one sent within milliseconds, so that many tiny tasks share it. */
+void uplink_hasten_heartbeat(struct uplink *uplink);
 /* Takes over `ended`, and keeps it until the JobTracker has stored it. */
 void uplink_send_end(struct uplink *uplink, Pb__HeldAttempt *ended);
 bool uplink_owes_ends(const struct uplink *uplink);

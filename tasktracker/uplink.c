@@ -2,7 +2,7 @@
 #include "tasktracker/log_reader.h"
 #include "tasktracker/state.h"
 
-enum { FIRST_RETRY_MS = 25, LONGEST_RETRY_MS = 1000 };
+enum { FIRST_RETRY_MS = 25, LONGEST_RETRY_MS = 1000, SOON_MS = 10 };
 
 struct uplink {
     struct tasktracker *tt;
@@ -11,6 +11,7 @@ struct uplink {
     char *session;           /* NULL until the first Welcome */
     uint64_t retry_ms;
     struct timer *timer; /* for the next heartbeat, or the next try */
+    bool is_hastened;    /* the timer is set for SOON_MS */
     struct error problem;
     Pb__HeldAttempt **ends; /* that the JobTracker has not stored, oldest first */
     size_t end_count, end_capacity;
@@ -38,6 +39,14 @@ void uplink_send_heartbeat(struct uplink *uplink)
     channel_send(uplink->channel, TO_JOBTRACKER(HEARTBEAT, .heartbeat = heartbeat));
     message_free(heartbeat);
     timer_start(uplink->timer, uplink->heartbeat_ms);
+    uplink->is_hastened = false;
+}
+
+void uplink_hasten_heartbeat(struct uplink *uplink)
+{
+    if (uplink->heartbeat_ms && !uplink->is_hastened)
+        timer_start(uplink->timer, SOON_MS);
+    uplink->is_hastened = true;
 }
 
 static void tell_end(struct uplink *uplink, const Pb__HeldAttempt *held)

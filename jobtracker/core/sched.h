@@ -115,7 +115,7 @@ void sched_tracker_lost(struct sched *s, const char *name);
 
 /* Attempts */
 
-/* Send the first one at once: whether a crash counts depends on the entry. */
+/* Send the first one soon: whether a crash counts depends on the entry. */
 void sched_attempt_progress(struct sched *s, struct attempt_id id, struct position entry,
                             uint64_t consumed);
 /* What a running attempt says of itself, for its status. A NULL leaves that part as it was. */

@@ -1,16 +1,19 @@
 """Jobs whose processes, trackers or JobTracker die."""
 
+import html
 import os
 import re
 import select
 import signal
 import socket
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
-from cluster import contents, finish, is_alive
+from cluster import contents, finish, gate, is_alive, running
 from conftest import TIMEOUT, wait_until
+from saved_state import DATABASE, SAVED, restore
 
 pytest_plugins = "cluster"
 
@@ -22,7 +25,7 @@ def assert_output_of_run(tagmill, job):
 
 
 def query(cluster, sql):
-    with closing(sqlite3.connect(cluster.state / "mapred" / "system" / "jobtracker.db")) as db:
+    with closing(sqlite3.connect(cluster.state / DATABASE)) as db:
         return db.execute(sql).fetchall()
 
 
@@ -86,6 +89,19 @@ def test_a_silent_tracker_is_lost_and_may_return(daemons, tagmill, quick_job):
     assert_output_of_run(tagmill, quick_job)
 
 
+@pytest.mark.slow
+def test_a_paused_jobtracker_blames_no_tracker(daemons, tagmill, tmp_path, quick_job):
+    jobtracker = daemons.start_jobtracker({"mapred.tasktracker.expiry.interval": 2000})
+    job_id = daemons.detach(*quick_job, "--mapper", gate(tmp_path), "-o", "out")
+    running(daemons.start_tracker())
+    jobtracker.process.send_signal(signal.SIGSTOP)
+    time.sleep(2.2)  # the pause is the fault
+    jobtracker.process.send_signal(signal.SIGCONT)
+    (tmp_path / "open").touch()
+    tagmill("job", "-wait", job_id)
+    assert daemons.job(job_id)["job"]["maps"]["killed_attempts"] == 0
+
+
 @pytest.mark.parametrize("ends_meanwhile", [False, True])
 def test_a_restarted_jobtracker_redoes_no_work(small, tagmill, slow_job, ends_meanwhile):
     tracker = small.trackers[0]
@@ -102,6 +118,29 @@ def test_a_restarted_jobtracker_redoes_no_work(small, tagmill, slow_job, ends_me
     ids = [row[0] for row in query(small, "SELECT id FROM attempts")]
     assert len(ids) == 4 and attempt["id"] in ids
     assert_output_of_run(tagmill, slow_job)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP], ids=["ctrl-c", "hang-up"])
+def test_an_interrupted_submit_is_resumed(daemons, tagmill, tmp_path, quick_job, ending):
+    daemons.start_jobtracker()
+    tracker = daemons.start_tracker({"mapred.tasktracker.map.tasks.maximum": 2})
+    mapper = f"case $mapred_task_partition in 0) cat;; *) {gate(tmp_path)};; esac"
+    job = [*quick_job, "--mapper", mapper, "--split-size", 700]
+    client = daemons.submit(*job, "-o", "out")
+    wait_until(lambda: [each for each in tracker.view()["attempts"] if "_m_000002" in each["id"]])
+    pids = [attempt["pid"] for attempt in tracker.view()["attempts"]]
+    client.send_signal(ending)
+    said = client.communicate(timeout=TIMEOUT)[1].decode()
+    assert client.returncode == -ending
+    if ending == signal.SIGINT:
+        assert "--resume" in said and not any(map(is_alive, pids))
+    else:
+        assert all(map(is_alive, pids))
+    client = daemons.submit(*job, "-o", "out", "--resume")
+    wait_until(lambda: len(query(daemons, "SELECT 1 FROM jobs")) == 2, "the second job")
+    (tmp_path / "open").touch()
+    assert "1 task kept" in finish(client)
+    assert_output_of_run(tagmill, job)
 
 
 def relay(client, address, is_cut):
@@ -163,3 +202,20 @@ def test_the_state_of_a_newer_release_is_refused(daemons, tagmill):
     daemons.start_jobtracker().stop()
     query(daemons, "PRAGMA user_version = 999")
     assert "newer release" in tagmill("jobtracker", status=1).err
+
+
+@pytest.mark.parametrize("saved", sorted(SAVED.glob("*.sql")), ids=lambda path: path.stem)
+def test_the_state_of_an_earlier_release_is_carried_on(daemons, tagmill, tmp_path, saved):
+    restore(saved, daemons.state, tmp_path)
+    daemons.start_jobtracker({"tagmill.history.retain.hours": 2**31 - 1})
+    (version,) = query(daemons, "PRAGMA user_version")[0]
+    assert (SAVED / f"schema-{version}.sql").exists(), "a new schema needs saved_state.py"
+    good, bad, unfinished = sorted(re.findall(r"\n(job_\S+)", tagmill("job", "-list", "all").out))
+    counter = ["org.apache.hadoop.mapred.Task$Counter", "REDUCE_OUTPUT_RECORDS"]
+    assert tagmill("job", "-counter", good, *counter).out == "3\n"
+    assert "r_000000" in daemons.page(f"/jobtasks.jsp?jobid={good}&type=reduce")
+    assert "<r>a</r>" in html.unescape(daemons.page(f"/jobfailures.jsp?jobid={bad}"))
+    tagmill.env["ERA"] = "now"
+    daemons.start_tracker()
+    tagmill("job", "-wait", unfinished)
+    assert (tmp_path / "eras.txt").read_text() == "a then\nb now\nc now\n"

@@ -1,3 +1,4 @@
+#include "jobtracker/database.h"
 #include "jobtracker/store.h"
 #include "tests/unit/support.h"
 
@@ -34,6 +35,33 @@ static void test_a_failure_sticks_until_the_commit(void **state)
     store_close(store);
 }
 
+/* The sum of the table's column n after opening, or -1 if it cannot be opened. */
+static int sum_after(const char *dir, const char *const *migrations, size_t count)
+{
+    struct database db;
+    struct error err;
+    char *path = xasprintf("%s/test.db", dir);
+    int sum = database_open(&db, path, migrations, count, &err);
+    sqlite3_stmt *row = database_query(&db, "SELECT sum(n) FROM t", "");
+    while (database_next_row(&db, row))
+        sum = sqlite3_column_int(row, 0);
+    database_close(&db);
+    free(path);
+    return sum;
+}
+
+static void test_each_migration_runs_once_and_whole_or_not_at_all(void **state)
+{
+    const char *migrations[] = {"CREATE TABLE t (n); INSERT INTO t VALUES (1)",
+                                "INSERT INTO t VALUES (10)", "INSERT INTO t VALUES (100); no SQL"};
+    assert_int_equal(sum_after(*state, migrations, 1), 1);
+    assert_int_equal(sum_after(*state, migrations, 3), -1);
+    assert_int_equal(sum_after(*state, migrations, 1), 1);
+    assert_int_equal(sum_after(*state, migrations, 2), 11);
+    assert_int_equal(sum_after(*state, migrations, 2), 11);
+    assert_int_equal(sum_after(*state, migrations, 1), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -41,6 +69,8 @@ int main(void)
                                         temp_dir_teardown),
         cmocka_unit_test_setup_teardown(test_a_failure_sticks_until_the_commit, temp_dir_setup,
                                         temp_dir_teardown),
+        cmocka_unit_test_setup_teardown(test_each_migration_runs_once_and_whole_or_not_at_all,
+                                        temp_dir_setup, temp_dir_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
