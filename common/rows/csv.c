@@ -2,39 +2,59 @@
  * like null, from null. */
 #include "common/rows/writer.h"
 
-static bool needs_quotes(const struct row_writer *writer, struct slice text)
+static inline bool could_be_mistaken(const struct row_writer *writer, struct slice text)
 {
-    if (text.len == 0 || slice_equal(text, writer->null))
-        return true;
-    /* PostgreSQL takes a line of just this for the end of the data. */
-    if (writer->column_count == 1 && slice_is(text, "\\."))
-        return true;
-    struct special_bytes special = {{writer->delimiter.data[0], '"', '"'}, '\r' + 1};
-    for (;;) {
-        size_t plain = writer->escaper->plain_prefix(text, special);
-        if (plain == text.len)
-            return false;
+    /* PostgreSQL takes a line of just \. for the end of the data. */
+    return text.len == 0 || slice_equal(text, writer->null) ||
+           (writer->column_count == 1 && slice_is(text, "\\."));
+}
+
+static inline struct special_bytes suspects(const struct row_writer *writer)
+{
+    return (struct special_bytes){{writer->delimiter.data[0], '"', '"'}, '\r' + 1};
+}
+
+/* The first `plain` bytes of text are known to be harmless. */
+static bool has_separator(const struct row_writer *writer, struct slice text, size_t plain)
+{
+    for (; plain < text.len; plain = writer->escaper->plain_prefix(text, suspects(writer))) {
         text = (struct slice){text.data + plain, text.len - plain};
         char c = text.data[0];
         if (c == '"' || c == '\n' || c == '\r' || slice_starts_with(text, writer->delimiter))
             return true;
         text = (struct slice){text.data + 1, text.len - 1};
     }
+    return false;
+}
+
+static bool needs_quotes(const struct row_writer *writer, struct slice text)
+{
+    return could_be_mistaken(writer, text) || has_separator(writer, text, 0);
+}
+
+static inline void write_text(struct row_writer *writer, struct slice text, struct buf *out)
+{
+    if (LIKELY(!could_be_mistaken(writer, text))) {
+        size_t plain = writer->escaper->append_if_plain(out, text, suspects(writer));
+        if (plain == text.len)
+            return;
+        if (!has_separator(writer, text, plain)) {
+            buf_add(out, text);
+            return;
+        }
+    }
+    buf_add_char(out, '"');
+    writer_escape(writer, text, out);
+    buf_add_char(out, '"');
 }
 
 static inline void write_cell(struct row_writer *writer, const struct value *value, struct buf *out)
 {
     struct slice text;
-    if (!flat_text(writer, value, &text)) {
-        /* An empty line would be no row at all to most readers. */
+    if (flat_text(writer, value, &text))
+        write_text(writer, text, out);
+    else /* an empty line would be no row at all to most readers */
         buf_add(out, writer->column_count == 1 && !writer->null.len ? SLICE("\"\"") : writer->null);
-    } else if (needs_quotes(writer, text)) {
-        buf_add_char(out, '"');
-        writer_escape(writer, text, out);
-        buf_add_char(out, '"');
-    } else {
-        buf_add(out, text);
-    }
 }
 
 static void write_row(struct row_writer *writer, const struct value *row, struct buf *out)

@@ -4,6 +4,6 @@
 
 #include "common/rows/escape_loop.h"
 
-const struct escaper escaper_avx2 = {plain_prefix, append};
+const struct escaper escaper_avx2 = {plain_prefix, append_if_plain, append};
 
 #endif

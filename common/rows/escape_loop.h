@@ -20,6 +20,23 @@ static size_t plain_prefix(struct slice text, struct special_bytes special)
     return text.len;
 }
 
+static size_t append_if_plain(struct buf *out, struct slice text, struct special_bytes special)
+{
+    if (text.len > BLOCK_SIZE) {
+        size_t plain = plain_prefix(text, special);
+        if (plain == text.len)
+            buf_add(out, text);
+        return plain;
+    }
+    block b = block_load_some(text.data, text.len);
+    uint64_t found = specials(b, special) & first_bytes(text.len);
+    if (found)
+        return first_bit(found);
+    block_store(buf_reserve(out, BLOCK_SIZE), b);
+    out->len += text.len;
+    return text.len;
+}
+
 static char *escape_byte(char *out, char c, const struct escape_rules *rules)
 {
     char second = rules->second[(int)c];

@@ -2,4 +2,4 @@
 
 #include "common/rows/escape_loop.h"
 
-const struct escaper escaper_portable = {plain_prefix, append};
+const struct escaper escaper_portable = {plain_prefix, append_if_plain, append};

@@ -13,6 +13,7 @@
  * With BLOCK_CAN_PACK, bytes can also be dropped and inserted without a branch. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -30,11 +30,50 @@ ALWAYS_INLINE void block_store(char *p, block b)
     _mm512_storeu_si512(p, b);
 }
 
+typedef signed char block_bytes __attribute__((vector_size(BLOCK_SIZE)));
+
+ALWAYS_INLINE block block_numbers(void)
+{
+    return _mm512_set_epi64(0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928,
+                            0x2726252423222120, 0x1f1e1d1c1b1a1918, 0x1716151413121110,
+                            0x0f0e0d0c0b0a0908, 0x0706050403020100);
+}
+
+ALWAYS_INLINE uint64_t block_same(block a, block b)
+{
+    return _mm512_cmpeq_epi8_mask(a, b);
+}
+
+/* Looks the low six bits of each byte up in a table of 64. */
+ALWAYS_INLINE block block_look_up(block b, block table)
+{
+    return _mm512_permutexvar_epi8(b, table);
+}
+
+ALWAYS_INLINE block block_of(char c)
+{
+    return _mm512_set1_epi8(c);
+}
+
+ALWAYS_INLINE block_bytes table_with(block_bytes table, char c)
+{
+    block_bytes is_its_place = (block_bytes)block_numbers() == (signed char)(c & 63);
+    return (table & ~is_its_place) | (is_its_place & (signed char)c);
+}
+
+ALWAYS_INLINE bool share_a_place(char x, char y)
+{
+    return x != y && (x & 63) == (y & 63);
+}
+
+/* Constants make a table, at compile time, in which only they find themselves. */
 ALWAYS_INLINE uint64_t block_any(block b, char x, char y, char z)
 {
-    return _mm512_cmpeq_epi8_mask(b, _mm512_set1_epi8(x)) |
-           _mm512_cmpeq_epi8_mask(b, _mm512_set1_epi8(y)) |
-           _mm512_cmpeq_epi8_mask(b, _mm512_set1_epi8(z));
+    if (!__builtin_constant_p(x + y + z) || (x == y && y == z) || share_a_place(x, y) ||
+        share_a_place(x, z) || share_a_place(y, z))
+        return block_same(b, block_of(x)) | block_same(b, block_of(y)) | block_same(b, block_of(z));
+    block_bytes table = table_with(table_with(table_with(~(block_bytes)block_numbers(), x), y), z);
+    return block_same(block_look_up(b, (block)table), b);
 }
 
 ALWAYS_INLINE uint64_t block_below(block b, unsigned char c)
@@ -55,32 +94,13 @@ ALWAYS_INLINE __m512i widen_half(block b, int upper)
 
 ALWAYS_INLINE uint16_t *block_list_bits(uint16_t *out, uint64_t mask, uint16_t base)
 {
-    const __m512i numbers = _mm512_set_epi64(
-        0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
-        0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
-    __m512i listed = _mm512_maskz_compress_epi8(mask, numbers);
+    __m512i listed = _mm512_maskz_compress_epi8(mask, block_numbers());
     __m512i bases = _mm512_set1_epi16((short)base);
     int count = __builtin_popcountll(mask);
     _mm512_storeu_si512(out, _mm512_add_epi16(widen_half(listed, 0), bases));
     if (UNLIKELY(count > 32))
         _mm512_storeu_si512(out + 32, _mm512_add_epi16(widen_half(listed, 1), bases));
     return out + count;
-}
-
-ALWAYS_INLINE block block_of(char c)
-{
-    return _mm512_set1_epi8(c);
-}
-
-ALWAYS_INLINE uint64_t block_same(block a, block b)
-{
-    return _mm512_cmpeq_epi8_mask(a, b);
-}
-
-/* Looks the low six bits of each byte up in a table of 64. */
-ALWAYS_INLINE block block_look_up(block b, block table)
-{
-    return _mm512_permutexvar_epi8(b, table);
 }
 
 ALWAYS_INLINE block block_replace(block b, uint64_t where, block others)

@@ -19,12 +19,34 @@ struct xml_filter *xml_filter_new(void);
 struct xml_filter *xml_filter_child(struct xml_filter *parent, struct slice local_name);
 void xml_filter_free(struct xml_filter *root); /* accepts NULL */
 
+/* Zero if the `size` bytes, 8 at most, at the same offset of both are alike. */
+static inline uint64_t xml_difference(const char *a, const char *b, size_t at, size_t size)
+{
+    uint64_t x = 0, y = 0;
+    memcpy(&x, a + at, size);
+    memcpy(&y, b + at, size);
+    return x ^ y;
+}
+
+/* For names, which are too short to pay for a call of memcmp. len is not 0. */
+static inline bool xml_same_bytes(const char *a, const char *b, size_t len)
+{
+    if (len < 4)
+        return !((a[0] ^ b[0]) | (a[len / 2] ^ b[len / 2]) | (a[len - 1] ^ b[len - 1]));
+    if (len < 8)
+        return !(xml_difference(a, b, 0, 4) | xml_difference(a, b, len - 4, 4));
+    for (size_t at = 8; at + 8 < len; at += 8)
+        if (xml_difference(a, b, at, 8))
+            return false;
+    return !(xml_difference(a, b, 0, 8) | xml_difference(a, b, len - 8, 8));
+}
+
 /* True if name, with or without a prefix, has this local name. */
 static inline bool xml_has_local_name(struct slice name, struct slice local_name)
 {
     return (name.len == local_name.len ||
             (name.len > local_name.len && name.data[name.len - local_name.len - 1] == ':')) &&
-           slice_ends_with(name, local_name);
+           xml_same_bytes(name.data + name.len - local_name.len, local_name.data, local_name.len);
 }
 
 /* The filter for a child element, or NULL if no path reaches it. */

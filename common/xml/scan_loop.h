@@ -13,18 +13,26 @@ ALWAYS_INLINE lane lane_load(const char *p)
     return v;
 }
 
-/* xml_continues_name, for a lane. Bytes that are not ASCII have their top bit set already. */
-ALWAYS_INLINE uint64_t name_stops(lane v)
+/* The bytes at p, a lane of them or more, for which xml_continues_name is false. */
+ALWAYS_INLINE uint64_t name_stops(const char *p)
 {
-    lane lower = v | 0x20;
+#if BLOCK_CAN_PACK
+    const block_bytes low = (block_bytes)block_numbers(), high = low + BLOCK_SIZE;
+    const block_bytes others = (low >= '-') & (low <= ':') & (low != '/');
+    const block_bytes letters = (((high | 0x20) >= 'a') & ((high | 0x20) <= 'z')) | (high == '_');
+    block b = block_load(p);
+    return ~block_high(block_translate(b, (block)others, (block)letters) | b);
+#else
+    lane v = lane_load(p), lower = v | 0x20; /* bytes that are not ASCII have their top bit set */
     lane letters = (lower >= 'a') & (lower <= 'z');
     lane others = ((v >= '-') & (v <= ':') & (v != '/')) | (v == '_');
     return lane_mask(letters | others | v) ^ first_bytes(LANE_SIZE);
+#endif
 }
 
 ALWAYS_INLINE size_t name_length(const char *p)
 {
-    uint64_t stops = name_stops(lane_load(p));
+    uint64_t stops = name_stops(p);
     return LIKELY(stops) ? first_bit(stops) : (size_t)(xml_skip_name(p) - p);
 }
 
@@ -115,11 +123,11 @@ ALWAYS_INLINE const char *find_closing_quote(const char *p, char quote)
     return LIKELY(stops) ? p + first_bit(stops) : find_stop(p + BLOCK_SIZE, quote);
 }
 
-/* Scans the attribute at p into out, and returns the byte behind it. */
-ALWAYS_INLINE const char *scan_attribute(struct xml_scanner *s, struct slice tag, const char *p,
+/* Scans an attribute into out, and returns the byte behind it. */
+ALWAYS_INLINE const char *scan_attribute(struct xml_scanner *s, struct slice tag, struct slice name,
                                          struct xml_attribute *out)
 {
-    struct slice name = {p, name_length(p)};
+    const char *p = name.data;
     const char *value = p + name.len + 2, *close;
     bool usual = name.len < BLOCK_SIZE - 1 && value[-2] == '=';
     if (!(usual && value[-1] == '"' && *(close = find_closing_quote(p, '"')) == '"') &&
@@ -164,10 +172,10 @@ ALWAYS_INLINE const char *scan_attributes(struct xml_scanner *s, struct slice ta
                 break;
         }
         ARRAY_RESERVE(s->attributes, s->attribute_capacity, *count + 1);
-        const char *name = p;
-        if (!(p = scan_attribute(s, tag, p, &s->attributes[*count])))
+        struct slice name = {p, name_length(p)};
+        if (!(p = scan_attribute(s, tag, name, &s->attributes[*count])))
             return NULL;
-        uint64_t bit = name_bit(name, s->attributes[*count].name_len);
+        uint64_t bit = name_bit(name.data, name.len);
         if (UNLIKELY(seen & bit))
             suspect |= *count - first > FEW_ATTRIBUTES || repeats_earlier(s, first, *count);
         seen |= bit;

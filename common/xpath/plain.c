@@ -42,10 +42,12 @@ static inline void hit(struct hits *hits, struct slice raw, enum xml_text_kind k
 static inline void search_attributes(const struct xml_index *xml, const struct xpath_step *step,
                                      const struct xml_element *element, struct hits *hits)
 {
-    for (uint32_t i = 0; i < element->attribute_count; i++) {
-        const struct xml_attribute *attribute = &xml->attributes[element->first_attribute + i];
+    const struct xml_attribute *attribute = &xml->attributes[element->first_attribute];
+    const struct xpath_step test = *step; /* a copy stays in registers */
+    for (const struct xml_attribute *end = attribute + element->attribute_count; attribute != end;
+         attribute++) {
         struct slice name = xml_attribute_name(xml, attribute);
-        if (UNLIKELY(xpath_name_passes(step, name)) && !xpath_declares_namespace(name))
+        if (UNLIKELY(xpath_name_passes(&test, name)) && !xpath_declares_namespace(name))
             hit(hits, xml_attribute_value(xml, attribute), XML_ATTRIBUTE);
     }
 }
