@@ -1,5 +1,7 @@
 #include "client/run_command.h"
 
+#include <unistd.h>
+
 #include "client/options.h"
 #include "common/base/shell.h"
 #include "common/conf/secrets.h"
@@ -27,6 +29,7 @@ static const char *const left_out[] = {
     "tagmill.quiet",
     "tagmill.output.resume",
     "tagmill.input.dtd.text",
+    "tagmill.bad.file",
 };
 
 static bool is_left_out(const char *name)
@@ -66,9 +69,25 @@ static void add_property(struct buf *out, const Pb__Property *property)
     free(value);
 }
 
+/* The pages spell out the path of a lone input, but other files are named as they were typed. */
+static bool needs_directory(const Pb__Plan *plan)
+{
+    for (size_t i = 0; i < plan->n_properties; i++)
+        if (strcmp(plan->properties[i]->name, "tagmill.input.dtd") == 0)
+            return true;
+    return plan->n_files || plan->n_inputs > 1;
+}
+
 void run_command_describe(Pb__Plan *plan)
 {
     struct buf command = {0};
+    char *here = needs_directory(plan) ? getcwd(NULL, 0) : NULL;
+    if (here) {
+        buf_add_text(&command, "cd ");
+        shell_add_word(&command, here);
+        buf_add_text(&command, " && ");
+    }
+    free(here);
     buf_add_text(&command, "tagmill run");
     for (size_t i = 0; i < plan->n_properties; i++)
         if (!is_left_out(plan->properties[i]->name))

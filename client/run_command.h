@@ -4,5 +4,5 @@
 #include "proto/job.pb-c.h"
 
 /* Sets plan->run_command: `tagmill run` with the options that decide the result, secrets masked,
- * and an output in a new temporary directory. */
+ * and an output in a new temporary directory. A `cd` leads it where file names need one. */
 void run_command_describe(Pb__Plan *plan);

@@ -581,7 +581,7 @@
   <property>
     <name>mapred.job.name</name>
     <value/>
-    <description>What the lists and the pages call the job.</description>
+    <description>What the lists and the pages call the job. Empty: its input and output.</description>
   </property>
   <property>
     <name>mapred.job.priority</name>

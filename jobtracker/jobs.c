@@ -37,6 +37,18 @@ void jobs_free(struct jobtracker *jt)
     }
 }
 
+/* As in "a.xml and 2 more → out". The caller frees it. */
+static char *usual_name(const Pb__Plan *plan, const char *output)
+{
+    struct buf name = {0};
+    buf_add_text(&name, plan->n_inputs ? basename(plan->inputs[0]->name) : "no input");
+    if (plan->n_inputs > 1)
+        buf_printf(&name, " and %zu more", plan->n_inputs - 1);
+    if (output && *basename(output))
+        buf_printf(&name, " → %s", basename(output));
+    return buf_take(&name);
+}
+
 /* Completes spec from its plan, and hands the job to the scheduler. */
 static int schedule(struct jobtracker *jt, struct sched_job_spec spec, struct error *err)
 {
@@ -46,8 +58,11 @@ static int schedule(struct jobtracker *jt, struct sched_job_spec spec, struct er
     int rc = spec.plan->staging || conf_get(conf, "tagmill.fields.survey")
                  ? sched_job_spec_read(&spec, conf, err)
                  : error_set(err, ERR_USAGE, "a job on the cluster needs an output");
+    char *name = usual_name(spec.plan, conf_get(conf, "mapred.output.dir"));
+    spec.name = spec.name && *spec.name ? spec.name : name;
     if (rc == 0)
         sched_job_add(jt->sched, &spec);
+    free(name);
     conf_free(conf);
     return rc;
 }

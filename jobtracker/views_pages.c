@@ -1,7 +1,10 @@
 #include "jobtracker/views_pages.h"
 
+#include <unistd.h>
+
 #include "jobtracker/store_reports.h"
 #include "web/parts.h"
+#include "web/server.h"
 
 static Pb__JobTrackerView *overview(void *jt, uint32_t finished_limit, struct arena *arena)
 {
@@ -19,15 +22,28 @@ static int by_name(const void *a, const void *b)
                       (*(Pb__Machine *const *)b)->tracker->name);
 }
 
-/* A tracker's name ends with the address of its pages. */
+/* A tracker's name ends with the address of its pages. NULL for another host's loopback. */
+static char *url_of(const Pb__TrackerStatus *tracker, struct arena *arena)
+{
+    const char *text = strchr(tracker->name, ':');
+    struct address address;
+    if (!text || !address_parse(slice_of(text + 1), &address))
+        return NULL;
+    char here[sizeof address.host] = "";
+    bool is_here = tracker->host && gethostname(here, sizeof here - 1) == 0 &&
+                   strcmp(tracker->host, here) == 0;
+    if (!is_here && address_is_loopback(address.host))
+        return NULL;
+    return part_text(arena, "%s", web_url(&address, "tasktracker.jsp").text);
+}
+
 static Pb__Machine *describe_machine(struct jobtracker *jt, Pb__TrackerStatus *tracker,
                                      struct arena *arena)
 {
     Pb__Machine *machine = PART(arena, machine);
     const struct peer *peer = trackers_find(jt, tracker->name);
-    const char *address = strchr(tracker->name, ':');
     machine->tracker = tracker;
-    machine->url = address ? part_text(arena, "http://%s/tasktracker.jsp", address + 1) : NULL;
+    machine->url = url_of(tracker, arena);
     if (peer) {
         machine->has_load = machine->has_free_disk = true;
         machine->load = peer->load;

@@ -124,6 +124,17 @@ static void show_other_lines(struct buf *out, struct filter_input in)
         buf_add(out, (struct slice){in.text.data + start, in.text.len - start});
 }
 
+/* The first line and the last, where a trace names its cause. */
+static void show_gist(struct buf *out, struct filter_input in)
+{
+    show_first_line(out, in);
+    struct slice text = slice_trim(in.text), last = behind(text, '\n');
+    if (last.len < text.len) {
+        buf_add_char(out, ' ');
+        buf_add(out, slice_trim(last));
+    }
+}
+
 static void show_basename(struct buf *out, struct filter_input in)
 {
     buf_add(out, behind(in.text, '/'));
@@ -178,6 +189,7 @@ static const struct filter {
     {"task", show_task},
     {"first_line", show_first_line},
     {"other_lines", show_other_lines},
+    {"gist", show_gist},
 };
 
 void filter_apply(struct slice name, struct filter_input input, struct buf *out)

@@ -31,17 +31,10 @@ int guard_token(const struct conf *conf, struct web_token *out, struct error *er
     return 0;
 }
 
-enum host_kind { HOST_NAME, HOST_NUMBER, HOST_LOOPBACK };
-
-static enum host_kind kind_of(const char *host)
+static bool is_number(const char *host)
 {
-    struct in_addr v4;
-    struct in6_addr v6;
-    if (inet_pton(AF_INET, host, &v4) == 1)
-        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET ? HOST_LOOPBACK : HOST_NUMBER;
-    if (inet_pton(AF_INET6, host, &v6) == 1)
-        return IN6_IS_ADDR_LOOPBACK(&v6) ? HOST_LOOPBACK : HOST_NUMBER;
-    return strcasecmp(host, "localhost") == 0 ? HOST_LOOPBACK : HOST_NAME;
+    struct in6_addr room;
+    return inet_pton(AF_INET, host, &room) == 1 || inet_pton(AF_INET6, host, &room) == 1;
 }
 
 int guard_init(struct guard *guard, const struct conf *conf, const struct address *address, int fd,
@@ -53,7 +46,7 @@ int guard_init(struct guard *guard, const struct conf *conf, const struct addres
         return error_errno(err, "could not learn the address of the pages");
     struct address numeric = address_of_socket((struct sockaddr *)&bound, len);
     *guard = (struct guard){.conf = conf,
-                            .on_loopback = kind_of(numeric.host) == HOST_LOOPBACK,
+                            .on_loopback = address_is_loopback(numeric.host),
                             .own = address_public(address)};
     return 0;
 }
@@ -157,9 +150,9 @@ bool guard_admit(struct guard *guard, struct web_request *request)
     if (!authority)
         return web_refuse(request, MHD_HTTP_BAD_REQUEST, "The request has no Host header.");
     const char *host = without_port(&request->arena, authority);
-    bool is_own = kind_of(host) == HOST_LOOPBACK || strcasecmp(host, guard->own.host) == 0;
+    bool is_own = address_is_loopback(host) || strcasecmp(host, guard->own.host) == 0;
     /* Any other name may be a stranger's, pointed here so that their script can read us. */
-    if (!is_own && kind_of(host) == HOST_NAME && !is_listed(guard, &request->arena, host))
+    if (!is_own && !is_number(host) && !is_listed(guard, &request->arena, host))
         return web_refuse(request, MHD_HTTP_FORBIDDEN,
                           "These pages do not answer to the name \"%.200s\". If it is right, add "
                           "it to " ALLOWED_HOSTS ".",

@@ -1,5 +1,6 @@
 #include "common/rpc/address.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
 #include <netdb.h>
@@ -45,6 +46,17 @@ struct address address_public(const struct address *address)
     struct address named = {.port = address->port};
     bool wildcard = strcmp(address->host, "0.0.0.0") == 0 || strcmp(address->host, "::") == 0;
     return wildcard && gethostname(named.host, sizeof named.host - 1) == 0 ? named : *address;
+}
+
+bool address_is_loopback(const char *host)
+{
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (inet_pton(AF_INET, host, &v4) == 1)
+        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    if (inet_pton(AF_INET6, host, &v6) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&v6);
+    return strcasecmp(host, "localhost") == 0;
 }
 
 struct address address_of_socket(const struct sockaddr *socket_address, socklen_t len)

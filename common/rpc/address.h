@@ -23,6 +23,8 @@ MUST_CHECK int address_from_conf(const struct conf *conf, const char *property, 
 struct address_text address_text(const struct address *address);
 /* How others reach a listener: the host's name takes the place of a wildcard. */
 struct address address_public(const struct address *address);
+/* By its spelling alone: "localhost", or a number. */
+bool address_is_loopback(const char *host);
 /* The numeric form of a socket's address. */
 struct address address_of_socket(const struct sockaddr *socket_address, socklen_t len);
 /* That of a socket's own end. */

@@ -112,7 +112,7 @@ Pb__TaskStatus *sched_task_status(const struct sched *s, struct task_id id)
 static Pb__PhaseStatus describe_phase(const struct sched_job *job, enum slot_kind kind)
 {
     Pb__PhaseStatus status = PB__PHASE_STATUS__INIT;
-    uint32_t pending = 0;
+    uint32_t pending = 0, unconfirmed = 0;
     for (const struct stage *stage = job->stages; stage <= last_stage(job); stage++) {
         if (stage->kind != kind)
             continue;
@@ -120,11 +120,14 @@ static Pb__PhaseStatus describe_phase(const struct sched_job *job, enum slot_kin
         status.complete += stage->in_state[PB__TASK_STATE__TASK_COMPLETE];
         status.failed += stage->in_state[PB__TASK_STATE__TASK_FAILED];
         pending += stage->in_state[PB__TASK_STATE__TASK_PENDING];
+        unconfirmed += stage->in_state[PB__TASK_STATE__TASK_UNCONFIRMED];
     }
     uint32_t undecided = status.total - status.complete - status.failed;
     if (job->life == LIFE_ACTIVE) {
         status.pending = pending;
         status.running = undecided - pending;
+        status.has_unconfirmed = true;
+        status.unconfirmed = unconfirmed;
     } else {
         status.killed = undecided;
     }

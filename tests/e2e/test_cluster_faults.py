@@ -77,6 +77,23 @@ def test_a_dead_trackers_tasks_die_and_run_elsewhere(small, tagmill, slow_job):
     assert_output_of_run(tagmill, slow_job)
 
 
+def test_a_task_that_kills_its_trackers_fails_its_job_alone(cluster, tagmill, quick_job):
+    tracker = "$(ps -o ppid= -p $PPID)"
+    mapper = f"[ $mapred_task_partition = 1 ] && kill -9 {tracker} && sleep 600; cat"
+    job = [*quick_job, "--split-size", 700, "-o", "out"]
+    said = tagmill("submit", *job, "--mapper", mapper, "-D", "tagmill.task.max.tracker.losses=2",
+                   status=1).err
+    assert "_m_000001 lost its TaskTracker 2 times" in said
+    tagmill("submit", *job)
+
+
+def test_a_straggler_is_overtaken_by_its_twin(cluster, tagmill, tmp_path, quick_job):
+    job = [*quick_job, "--split-size", 700, "--mapper"]
+    mapper = "case $mapred_task_id in *_m_000000_0) sleep 600;; esac; cat"
+    tagmill("submit", *job, mapper, "-D", "tagmill.speculative.min.runtime=100", "-o", "out")
+    assert_output_of_run(tagmill, [*job, "cat"])
+
+
 def test_a_silent_tracker_is_lost_and_may_return(daemons, tagmill, quick_job):
     jobtracker = daemons.start_jobtracker({"mapred.tasktracker.expiry.interval": 1000})
     silent = daemons.start_tracker()

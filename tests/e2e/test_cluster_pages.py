@@ -29,6 +29,17 @@ def text_of(page, path):
     return page.xpath(f"string({path})")
 
 
+def repeat_failure(tagmill, page):
+    """Runs the command that the page shows, in another directory, and returns what it says."""
+    path = f"{PROGRAM.parent}:{tagmill.env['PATH']}"
+    again = subprocess.run(
+        text_of(page, "//pre[@class='command']"), shell=True, cwd="/", capture_output=True,
+        env=tagmill.env | {"PATH": path, "TMPDIR": str(tagmill.home)},
+    )
+    assert again.returncode == 1
+    return again.stderr.decode()
+
+
 def crawl(daemon):
     """Every page that links lead to from the front page, which must all answer, also as JSON."""
     pages, pending = {}, ["/"]
@@ -60,6 +71,13 @@ def test_every_link_leads_to_a_page_and_names_stay_text(pair, quick_job, tmp_pat
         for page in "jobtracker jobdetails jobtasks taskdetails jobfailures jobconf".split()
     } | {"/machines.jsp", "/jobhistory.jsp", "/tasklog", "/logs/", "/metrics"}
     assert ask(pair.jobtracker, "/").page.xpath("//td/a/b/text()") == [MARKUP] * 3
+
+
+def test_a_job_with_no_name_is_called_after_its_files(pair, quick_job, tmp_path):
+    (tmp_path / "second.xml").write_text("<r><id>1</id></r>")
+    job_id = finished(pair, tmp_path / "second.xml", *quick_job, "-o", "rows/all.csv")
+    (link,) = ask(pair.jobtracker, "/").page.xpath(f"//a[contains(@href, '{job_id}')]")
+    assert link.text_content() == "second.xml and 1 more → all.csv"
 
 
 def test_a_finished_job_looks_the_same_after_a_restart(pair, quick_job):
@@ -111,12 +129,17 @@ def test_bad_input_is_one_click_away_with_its_text_and_a_command(pair, tagmill, 
     assert content[: place["offset"]].endswith(place["before"])
     assert content[place["offset"]:].startswith(place["after"])
     assert "<b>bold</i>" in text_of(page, "//pre[@class='excerpt']")
-    env = tagmill.env | {"PATH": f"{PROGRAM.parent}:{tagmill.env['PATH']}", "TMPDIR": str(tmp_path)}
-    again = subprocess.run(
-        text_of(page, "//pre[@class='command']"), shell=True, cwd="/", env=env, capture_output=True
-    )
-    assert again.returncode == 1
-    assert failure["text"].partition(": ")[2] in again.stderr.decode()
+    assert failure["text"].partition(": ")[2] in repeat_failure(tagmill, page)
+
+
+def test_the_command_finds_shipped_files_from_anywhere(pair, tagmill, quick_job, tmp_path):
+    (tmp_path / "map.sh").write_text("echo first >&2; echo the cause >&2; exit 3")
+    job = [*quick_job, "-o", "out", "-D", "mapred.map.max.attempts=1"]
+    assert "--files" in tagmill("submit", *job, "--mapper", "./map.sh", status=1).err
+    job_id = finished(pair, *job, "--mapper", "sh map.sh", "--files", "map.sh", status=1)
+    page = ask(pair.jobtracker, f"/jobfailures.jsp?jobid={job_id}").page
+    assert "code 3" in repeat_failure(tagmill, page)
+    assert text_of(ask(pair.jobtracker, "/").page, "//a[@class='clamp bad']").endswith("the cause")
 
 
 def test_a_failure_is_shown_even_if_it_is_not_utf8(pair, tmp_path):
@@ -184,6 +207,27 @@ def test_a_waiting_job_says_why_and_then_shows_its_work(daemons, quick_job, tmp_
     assert machine["url"] == tracker.url and machine["tracker"]["running_maps"] == 1
     assert machine["free_disk"] > 0 and machine["load"] >= 0
     assert not ask(jobtracker, "/machines.jsp?type=blacklisted&format=json").json["machines"]
+
+
+def test_tasks_behind_a_slow_one_are_shown_to_await_confirmation(pair, quick_job):
+    pair.start_tracker()
+    mapper = "[ $mapred_task_partition = 0 ] && sleep 600; cat"
+    job_id = pair.detach(*quick_job, "--mapper", mapper, "--split-size", 700, "-o", "out")
+    wait_until(lambda: pair.job(job_id)["job"]["maps"]["unconfirmed"] == 2)
+    page = ask(pair.jobtracker, f"/jobdetails.jsp?jobid={job_id}").page
+    assert text_of(page, "//td[@data-label='Running']").strip() == "3 (2 unconfirmed)"
+
+
+def test_no_link_leads_to_the_loopback_of_another_host(pair, tagmill):
+    elsewhere = ["unshare", "--user", "--map-root-user", "--uts",
+                 "sh", "-c", 'hostname "$0" && exec "$@"', "elsewhere"]
+    if subprocess.run([*elsewhere, "true"], capture_output=True).returncode:
+        pytest.skip("this user cannot make a namespace")
+    tagmill.wrapper = elsewhere
+    pair.start_tracker()
+    page = ask(pair.jobtracker, "/machines.jsp").page
+    assert page.xpath("//td/a/@href") == [pair.trackers[0].url]
+    assert "elsewhere" in page.text_content()
 
 
 def test_tasks_come_in_pages_before_and_after_the_end(daemons, tagmill, tmp_path):

@@ -94,6 +94,7 @@ static int add_last_words(const struct child *child, struct error *err)
         struct error fact = *err;
         error_set(err, ERR_SYSTEM, "%.*s; its last words were:\n%.*s",
                   (int)(sizeof fact.text - tail.len) / 2, fact.text, SLICE_ARGS(tail));
+        error_hint(err, "%s", fact.hint);
     }
     return -1;
 }
@@ -110,6 +111,9 @@ static int judge(const struct child *child, int status, struct error *err)
         if (WEXITSTATUS(status) == 1 && strstr(title, "grep"))
             error_hint(err, "grep fails where it finds nothing. To accept any exit status, pass "
                             "-D stream.non.zero.exit.is.failure=false.");
+        if (WEXITSTATUS(status) == 127)
+            error_hint(err, "The shell found no such command. A script of yours reaches other "
+                            "hosts only if --files ships it.");
     } else {
         return 0;
     }
