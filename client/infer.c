@@ -153,6 +153,8 @@ static struct job *find_fields(struct inference *in, struct error *err)
     if (list_inputs(in, err) < 0 || check_destination(in, err) < 0)
         return NULL;
     struct job *first = job_new(infer_survey_conf(in->conf, false), err), *job = NULL;
+    if (first && first->explains)
+        return first;
     struct tally tally = {0};
     if (first && in->first_pass->run(first, &tally, err) == 0) {
         struct survey survey;

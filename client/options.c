@@ -106,6 +106,8 @@ static const struct command_option output_options[] = {
      .help = "with -f xml, a root element around the records"},
     {"--schema", NULL, "DATABASE", "tagmill.output.schema",
      .help = "only print SQL for the output: postgres, duckdb, sqlite, hive"},
+    {"--explain", NULL, NULL, "tagmill.explain",
+     .help = "only print each column's route, and how each input is split"},
     {0},
 };
 

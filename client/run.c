@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/command.h"
+#include "client/explain.h"
 #include "client/infer.h"
 #include "client/print_schema.h"
 #include "client/progress.h"
@@ -247,6 +248,13 @@ static int produce_tidily(struct run *run, struct error *err)
     return rc;
 }
 
+static int explain(const struct run *run, struct error *err)
+{
+    uint64_t shared =
+        run->threads > 1 ? shared_stream_split_size(run->job, run->plan, run->streams) : 0;
+    return explain_print(run->job, run->plan, shared, err);
+}
+
 static int run_job(struct run *run, struct error *err)
 {
     if (read_threads(run, err) < 0 || sched_job_spec_read(&run->spec, run->job->conf, err) < 0 ||
@@ -254,7 +262,9 @@ static int run_job(struct run *run, struct error *err)
         return -1;
     run->streams = should_stream(run->job);
     run->plan = planner_plan(run->job, run->streams, err);
-    return run->plan ? produce_tidily(run, err) : -1;
+    if (!run->plan)
+        return -1;
+    return run->job->explains ? explain(run, err) : produce_tidily(run, err);
 }
 
 static void run_free(struct run *run)
@@ -277,7 +287,7 @@ static int run_and_tell(struct job *job, uint64_t start_ms, struct error *err)
     for (size_t i = 0; i < run.warnings.count; i++)
         warning_report(run.warnings.items[i]);
     run.progress.start_ms = start_ms; /* the rate counts a first pass too */
-    if (rc == 0)
+    if (rc == 0 && !job->explains)
         progress_summarize(&run.progress, sched_job_tally(run.sched, run.spec.id));
     run_free(&run);
     return rc;

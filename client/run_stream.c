@@ -42,6 +42,14 @@ static bool is_worth_sharing(const Pb__Input *input, uint64_t split_size)
            source_gains_from_relay(input);
 }
 
+uint64_t shared_stream_split_size(const struct job *job, const Pb__Plan *plan, bool streams)
+{
+    uint64_t size = split_size_for(job, plan);
+    bool is_shared = plan->n_inputs == 1 && !plan->n_cuts && may_have_more_maps(job, streams) &&
+                     is_worth_sharing(plan->inputs[0], size);
+    return is_shared ? size : 0;
+}
+
 static bool holds_archive(struct relay *relay)
 {
     struct feed *feed = relay_feed(relay, UINT64_MAX);
@@ -111,9 +119,8 @@ static int await_head(struct shared_stream *stream, const struct conf *conf,
 int shared_stream_start(struct shared_stream *stream, const struct job *job, const Pb__Plan *plan,
                         bool streams, struct interruption interruption, struct error *err)
 {
-    stream->split_size = split_size_for(job, plan);
-    if (plan->n_inputs != 1 || plan->n_cuts || !may_have_more_maps(job, streams) ||
-        !is_worth_sharing(plan->inputs[0], stream->split_size))
+    stream->split_size = shared_stream_split_size(job, plan, streams);
+    if (!stream->split_size)
         return 0;
     if (!(shared_relay = stream->relay = relay_start(plan->inputs[0], err)))
         return -1;

@@ -15,6 +15,9 @@ struct shared_stream {
     Pb__Plan plan;
 };
 
+/* 0 if the job has no input to share. `streams` says that its rows are written in order. */
+uint64_t shared_stream_split_size(const struct job *job, const Pb__Plan *plan, bool streams);
+
 /* `end` is called, and does not return, if fd becomes readable. fd may be -1. */
 struct interruption {
     int fd;
@@ -22,8 +25,7 @@ struct interruption {
     void *context;
 };
 
-/* `streams` says that the job's rows are written in order. Waits for the head of a pipe. Borrows
- * plan. */
+/* Waits for the head of a pipe. Borrows plan. */
 MUST_CHECK int shared_stream_start(struct shared_stream *stream, const struct job *job,
                                    const Pb__Plan *plan, bool streams,
                                    struct interruption interruption, struct error *err);

@@ -293,6 +293,12 @@
       database: postgres, duckdb, sqlite or hive (--schema).</description>
   </property>
   <property>
+    <name>tagmill.explain</name>
+    <value>false</value>
+    <description>Instead of running the job, print the route of each column and how each input
+      would be split (--explain).</description>
+  </property>
+  <property>
     <name>tagmill.output.resume</name>
     <value>false</value>
     <description>Whether the tasks that a failed run of the same job has finished are kept

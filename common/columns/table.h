@@ -2,6 +2,7 @@
  * One thread for each table. */
 #pragma once
 
+#include "common/base/buf.h"
 #include "common/base/tally.h"
 #include "common/base/warnings.h"
 #include "common/columns/spec.h"
@@ -41,5 +42,7 @@ MUST_CHECK int table_map(struct table *table, const struct record *record, struc
 MUST_CHECK int table_try(struct table *table, const struct record *record, struct error *err);
 /* Adds to tally what table_map has noticed since the last call, and forgets it. */
 void table_take_notes(struct table *table, struct tally *tally);
+/* Appends a line for each filter and column, with the route that evaluates it. */
+void table_explain(const struct table *table, struct buf *out);
 /* Words the warnings that a whole job's tally calls for. */
 void table_warn(const struct table *table, const struct tally *tally, struct warnings *out);

@@ -13,6 +13,7 @@ static int read_flags(struct job *job, struct error *err)
     if (conf_get_bool(job->conf, "tagmill.count", &job->counts, err) < 0 ||
         conf_get_bool(job->conf, "tagmill.output.resume", &job->resumes, err) < 0 ||
         conf_get_bool(job->conf, "tagmill.strict", &job->strict, err) < 0 ||
+        conf_get_bool(job->conf, "tagmill.explain", &job->explains, err) < 0 ||
         conf_get_bool(job->conf, "tagmill.output.overwrite", &job->overwrite, err) < 0)
         return -1;
     job->surveys = conf_get(job->conf, "tagmill.fields.survey");

@@ -38,6 +38,7 @@ struct job {
     enum output_kind output_kind;
     bool is_lazy; /* parts of no bytes are left out */
     bool overwrite, resumes, strict;
+    bool explains;     /* it is only to be described */
     char *output_path; /* absolute, and behind any link; NULL for standard output */
     bool skips_bad;
     char *bad_path;            /* like output_path, for skipped records; NULL for standard error */

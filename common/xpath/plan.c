@@ -89,6 +89,7 @@ static int choose_routes(const struct pass *pass, struct xpath_expr *expr)
         return visit_parts(pass, expr, choose_routes);
     if (!plan->libxml2)
         plan->libxml2 = xpath_libxml2_new();
+    plan->fallback_count++;
     expr->fallback = xpath_fallback_compile(plan->libxml2, expr, pass->err);
     return expr->fallback ? 0 : -1;
 }

@@ -22,6 +22,7 @@ struct xpath_plan {
     bool libxml2_only;
     struct xpath_pattern *patterns;
     struct xpath_libxml2 *libxml2; /* NULL until an expression needs it */
+    size_t fallback_count;
 };
 
 void xpath_plan_init(struct xpath_plan *plan);

@@ -54,13 +54,22 @@ const struct xpath *xpath_compile(struct xpath_engine *engine, struct slice text
     if (!expr)
         return NULL;
     const struct xpath_reach *reach = each ? each->reach : &plan->record;
+    size_t earlier_fallbacks = plan->fallback_count;
     if (xpath_plan(plan, expr, each != NULL, &reach, err) < 0) {
         error_wrap(err, "XPath \"%.*s\"", SLICE_ARGS(text));
         return NULL;
     }
     struct xpath *xpath = arena_alloc(&plan->arena, sizeof *xpath);
-    *xpath = (struct xpath){expr, reach, xpath_is_plain(expr)};
+    *xpath =
+        (struct xpath){expr, reach, xpath_is_plain(expr), plan->fallback_count > earlier_fallbacks};
     return xpath;
+}
+
+const char *xpath_route_name(const struct xpath *xpath, bool takes_first)
+{
+    return xpath->needs_libxml2          ? "libxml2"
+           : xpath->plain && takes_first ? "plain loop"
+                                         : "matcher";
 }
 
 bool xpath_is_integer(const struct xpath *xpath)

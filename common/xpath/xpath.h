@@ -18,6 +18,7 @@ struct xpath {
     const struct xpath_expr *expr;
     const struct xpath_reach *reach;
     bool plain;
+    bool needs_libxml2; /* for some part of it */
 };
 
 /* Copies bindings, a checked list (common/xml/namespaces.h) or NULL. */
@@ -30,6 +31,8 @@ const struct record_needs *xpath_engine_needs(const struct xpath_engine *engine)
  * A fault is an ERR_USAGE that quotes text. */
 const struct xpath *xpath_compile(struct xpath_engine *engine, struct slice text,
                                   const struct xpath *each, struct error *err);
+/* The slowest route that it takes, through xpath_first_text or else xpath_evaluate. */
+const char *xpath_route_name(const struct xpath *xpath, bool takes_first);
 /* True if its value is plainly a whole number, as that of count() is. */
 bool xpath_is_integer(const struct xpath *xpath);
 /* A context for a record in which xpath selects nothing. If xpath only steps to children, the
