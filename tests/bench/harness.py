@@ -13,12 +13,13 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 TAGMILL = os.environ.get("TAGMILL") or str(HERE.parents[1] / "build" / "tagmill")
 CACHE = Path(os.environ.get("BENCH_CACHE") or Path.home() / ".cache" / "tagmill-bench")
+SPARK_ENV = Path(os.environ.get("SPARK_ENV") or Path.home() / ".cache" / "tagmill-spark")
 
 
 @dataclass
 class Command:
     argv: Sequence[str | Path]
-    output: Path  # removed before each run
+    output: Path  # removed before each run that writes it
     to_stdout: bool = False
     env: Mapping[str, str] = field(default_factory=dict)
 
@@ -29,11 +30,42 @@ class Timing:
     peak_mb: float  # the most of any run
     cpu_seconds: float  # the median, of all threads
 
+    def rate(self, source: Path) -> float:
+        return source.stat().st_size / 1e6 / self.seconds
+
+
+@dataclass
+class Settings:
+    megabytes: int
+    runs: int
+    work: Path  # an empty directory
+
+
+@dataclass
+class Result:
+    work: str
+    against: str
+    value: float
+    goal: float | None = None
+    megabytes_a_second: float | None = None
+    unit: str = "x"
+    less_is_better: bool = False
+
+    def is_short(self) -> bool:
+        if self.goal is None:
+            return False
+        return self.value > self.goal if self.less_is_better else self.value < self.goal
+
+    def shown(self) -> str:
+        decimals = 2 if self.value < 10 and self.unit == "x" else 0
+        return f"{self.value:,.{decimals}f}{self.unit}"
+
 
 @dataclass
 class Job:
     record: str
     columns: dict[str, str]
+    markers: Sequence[str] = ()  # for Hadoop
 
     def options(self) -> list[str]:
         columns = ",".join(f"{name}={path}" for name, path in self.columns.items())
@@ -42,7 +74,7 @@ class Job:
 
 def jobs() -> dict[str, Job]:
     described = json.loads((HERE / "jobs.json").read_text())
-    return {kind: Job(job["record"], job["columns"]) for kind, job in described.items()}
+    return {kind: Job(**job) for kind, job in described.items()}
 
 
 def cached(name: str, make: Callable[[Path], object]) -> Path:
@@ -62,27 +94,30 @@ def corpus(kind: str, megabytes: int) -> Path:
                   lambda path: subprocess.run([*generate, path], check=True))
 
 
-def pugixml() -> Path:
-    build = ["c++", "-O3", "-march=native", str(HERE / "peers" / "pugixml_peer.cpp"), "-lpugixml"]
-    return cached("pugixml_peer", lambda path: subprocess.run([*build, "-o", path], check=True))
-
-
-def run_once(command: Command) -> Timing:
-    subprocess.run(["rm", "-rf", command.output], check=True)
+def run_once(command: Command, keeps_stdout: bool = True) -> Timing:
+    writes_output = keeps_stdout or not command.to_stdout
+    if writes_output:
+        subprocess.run(["rm", "-rf", command.output], check=True)
     peak = command.output.with_suffix(".peak")
-    with open(command.output if command.to_stdout else os.devnull, "wb") as out:
+    with open(command.output if command.to_stdout and keeps_stdout else os.devnull, "wb") as out:
         start = time.perf_counter()
         # GNU time, since a child of this process would inherit its peak memory.
-        subprocess.run(["time", "-f", "%M %U %S", "-o", peak, *command.argv], stdout=out,
-                       check=True, env={**os.environ, **command.env})
+        done = subprocess.run(["time", "-f", "%M %U %S", "-o", peak, *command.argv], stdout=out,
+                              stderr=subprocess.PIPE, env={**os.environ, **command.env})
         seconds = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(f"{command.argv[0]} failed:\n{done.stderr.decode(errors='replace')}")
     kibibytes, user, system = map(float, peak.read_text().split())
     return Timing(seconds, kibibytes * 1024 / 1e6, user + system)
 
 
 def compare(commands: Sequence[Command], runs: int) -> list[Timing]:
-    """Runs the commands in turn, `runs` times after once more to warm the cache."""
-    rounds = [[run_once(command) for command in commands] for _ in range(runs + 1)][1:]
+    """Runs the commands in turn. A first round warms the cache and leaves the outputs to check; in
+    the timed rounds, standard output is thrown away, so that the page cache is not measured."""
+    for command in commands:
+        run_once(command)
+    os.sync()
+    rounds = [[run_once(command, False) for command in commands] for _ in range(runs)]
     return [Timing(statistics.median(t.seconds for t in timings), max(t.peak_mb for t in timings),
                    statistics.median(t.cpu_seconds for t in timings))
             for timings in zip(*rounds)]

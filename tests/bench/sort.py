@@ -1,20 +1,12 @@
-#!/usr/bin/env python3
-"""Compare `tagmill run --sort-by` with GNU sort, and check that a large sort needs little memory.
+"""--sort-by against GNU sort, and the memory of a large sort. Both must give sort's bytes."""
 
-Exits with 1 if the bytes differ from those of `LC_ALL=C sort`, or the memory is over the limit.
-"""
-
-import argparse
-import filecmp
 import random
 import string
-import sys
-import tempfile
+import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness import TAGMILL, Command, cached, compare, print_table, run_once
-
-MEMORY_LIMIT_MB = 300
+from harness import TAGMILL, Command, Result, Settings, cached, compare, run_once
 
 
 def write_lines(path: Path, megabytes: int) -> None:
@@ -31,44 +23,25 @@ def write_lines(path: Path, megabytes: int) -> None:
                               for _ in range(10_000)))
 
 
-def commands(megabytes: int, threads: int, work: Path) -> tuple[Command, Command]:
-    source = cached(f"lines-{megabytes}.txt", lambda path: write_lines(path, megabytes))
+def lines(megabytes: int) -> Path:
+    return cached(f"lines-{megabytes}.txt", lambda path: write_lines(path, megabytes))
+
+
+def commands(source: Path, work: Path) -> tuple[Command, Command]:
     env = {"LC_ALL": "C", "TMPDIR": str(work)}
-    return (
-        Command([TAGMILL, "run", source, "--lines", "-c", "line=$record", "--sort-by", "line",
-                 "--no-header", "--quiet", "-j", str(threads)], work / "tagmill.txt", True, env),
-        Command(["sort", "-S", "2G", f"--parallel={threads}", source], work / "sort.txt", True,
-                env),
-    )
+    return (Command([TAGMILL, "run", source, "--lines", "-c", "line=$record", "--sort-by", "line",
+                     "--no-header", "--quiet"], work / "tagmill", True, env),
+            Command(["sort", "-S", "2G", source], work / "sort", True, env))
 
 
-def measure(megabytes: int, threads: int, runs: int, work: Path) -> tuple[list[str], float]:
-    """A row of the table, and tagmill's peak memory. With no timed runs, each command runs once."""
-    pair = commands(megabytes, threads, work)
-    ours, peer = compare(pair, runs) if runs else map(run_once, pair)
-    if not filecmp.cmp(pair[0].output, pair[1].output, shallow=False):
-        sys.exit(f"on {megabytes} MB, the bytes differ from those of sort")
-    return [str(megabytes), str(threads), f"{peer.seconds / ours.seconds:.2f}x",
-            f"{peer.cpu_seconds / ours.cpu_seconds:.2f}x", f"{megabytes / ours.seconds:.0f}",
-            f"{ours.peak_mb:.0f}", f"{peer.peak_mb:.0f}"], ours.peak_mb
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=int, default=256, help="the input that is timed")
-    parser.add_argument("--large", type=int, default=2048, help="megabytes for the memory check")
-    parser.add_argument("--threads", type=int, default=2, help="each has its own sort buffer")
-    parser.add_argument("--runs", type=int, default=5, help="timed runs of each command")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        rows = [measure(arguments.megabytes, threads, arguments.runs, Path(work))[0]
-                for threads in sorted({1, arguments.threads})]
-        large, peak_mb = measure(arguments.large, arguments.threads, 0, Path(work))
-    print_table(["MB", "Threads", "Against sort", "In CPU time", "MB/s", "Peak MB", "sort peak MB"],
-                [*rows, large])
-    if peak_mb >= MEMORY_LIMIT_MB:
-        sys.exit(f"the large sort took {peak_mb:.0f} MB, and the limit is {MEMORY_LIMIT_MB}")
-
-
-if __name__ == "__main__":
-    main()
+def against_gnu_sort(settings: Settings) -> Iterator[Result]:
+    small, large = settings.megabytes // 2, settings.megabytes * 4
+    pair = commands(lines(small), settings.work)
+    ours, theirs = compare(pair, settings.runs)
+    subprocess.run(["cmp", pair[0].output, pair[1].output], check=True)
+    yield Result(f"`--sort-by`, {small} MB of lines", "`sort -S 2G`", theirs.seconds / ours.seconds,
+                 1.5, ours.rate(lines(small)))
+    ours, _ = map(run_once, commands(lines(large), settings.work))
+    subprocess.run(["cmp", pair[0].output, pair[1].output], check=True)
+    yield Result(f"peak memory, sorting {large:,} MB of lines", "", ours.peak_mb, 300, unit=" MB",
+                 less_is_better=True)

@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""Measure tagmill against its peers, and print the table of docs/performance.md.
+
+Fails if two sides of a comparison give different rows. A row that misses its goal is marked.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import chart
+import compressed
+import jvm
+import scanning
+import sort
+import word_count
+from harness import Result, Settings
+
+SECTIONS: dict[str, Callable[[Settings], Iterator[Result]]] = {
+    "pugixml": scanning.against_pugixml,
+    "real": scanning.on_real_files,
+    "threads": scanning.on_two_threads,
+    "jvm": jvm.against_hadoop_and_spark,
+    "columns": scanning.with_harder_columns,
+    "compressed": compressed.against_decoders,
+    "sort": sort.against_gnu_sort,
+    "words": word_count.against_duckdb,
+    "memory": scanning.peak_memory,
+}
+
+
+def row(result: Result) -> str:
+    measured = result.shown() + (" **short**" if result.is_short() else "")
+    goal = f"{result.goal:,g}{result.unit}" if result.goal else ""
+    rate = f"{result.megabytes_a_second:,.0f}" if result.megabytes_a_second else ""
+    return f"| {result.work} | {result.against} | {measured} | {goal} | {rate} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION",
+                        help=f"any of {', '.join(SECTIONS)}; by default all")
+    parser.add_argument("--megabytes", type=int, default=512, help="the size of each corpus")
+    parser.add_argument("--runs", type=int, default=7, help="timed runs of each command")
+    parser.add_argument("--chart", type=Path, help="an SVG file to write")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    print("| Work | Against | Measured | Goal | MB/s |\n|---|---|---|---|---|")
+    results = []
+    for name in arguments.sections or SECTIONS:
+        with tempfile.TemporaryDirectory() as work:
+            for result in SECTIONS[name](Settings(arguments.megabytes, arguments.runs, Path(work))):
+                print(row(result), flush=True)
+                results.append(result)
+    if arguments.chart:
+        arguments.chart.write_text(chart.draw(results))
+
+
+if __name__ == "__main__":
+    main()
