@@ -107,6 +107,7 @@ const struct codec bgzf_codec = {.name = "bgzf",
 struct deflater {
     struct isal_zstream stream;
     uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
+    bool has_begun;
 };
 
 static void *new_deflater(void)
@@ -122,15 +123,23 @@ static void *new_deflater(void)
 
 static enum transfer_result encode(void *state, struct transfer *transfer, bool last)
 {
-    struct isal_zstream *stream = &((struct deflater *)state)->stream;
+    struct deflater *deflater = state;
+    struct isal_zstream *stream = &deflater->stream;
+    enum { OPENING = 8 };
+    /* On a stream's first byte, ISA-L's main loop hashes the stream's own address, and so the same
+     * rows would now and then give other bytes. A few bytes and a flush go round that loop. */
+    bool is_first = !deflater->has_begun && transfer->in.len > OPENING;
+    deflater->has_begun = true;
+    size_t offered = is_first ? OPENING : transfer->in.len;
+    stream->flush = is_first ? SYNC_FLUSH : NO_FLUSH;
     stream->next_in = (uint8_t *)transfer->in.data;
-    stream->avail_in = transfer->in.len;
+    stream->avail_in = offered;
     stream->next_out = (uint8_t *)transfer->out;
     stream->avail_out = transfer->room;
-    stream->end_of_stream = last;
+    stream->end_of_stream = last && !is_first;
     if (isal_deflate(stream) != COMP_OK)
         return TRANSFER_FAILED;
-    transfer->taken = transfer->in.len - stream->avail_in;
+    transfer->taken = offered - stream->avail_in;
     transfer->given = transfer->room - stream->avail_out;
     return stream->internal_state.state == ZSTATE_END ? TRANSFER_ENDED : TRANSFER_MORE;
 }

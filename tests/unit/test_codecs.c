@@ -202,6 +202,27 @@ static void encoded_streams_join_and_do_not_depend_on_chunks(void **state)
     buf_free(&text);
 }
 
+static void gzip_does_not_depend_on_where_its_state_lies(void **state)
+{
+    (void)state;
+    enum { TRIES = 2000, SHIFT = 300 << 10 };
+    static void *fillers[TRIES];
+    struct slice text =
+        SLICE("1,0,in.xml\n2,0,in.xml\n3,1,in.xml\n4,0,in.xml\n5,2,in.xml\n6,0,in.xml\n");
+    struct collector first = {.sink = {collect}}, later = {.sink = {collect}};
+    encode("a.gz", text, text.len, &first);
+    for (size_t i = 0; i < TRIES; i++) {
+        fillers[i] = xmalloc(SHIFT);
+        later.bytes.len = 0;
+        encode("a.gz", text, text.len, &later);
+        assert_true(slice_equal(buf_slice(&first.bytes), buf_slice(&later.bytes)));
+    }
+    for (size_t i = 0; i < TRIES; i++)
+        free(fillers[i]);
+    buf_free(&first.bytes);
+    buf_free(&later.bytes);
+}
+
 static void zlib_reads_our_gzip_which_has_no_time(void **state)
 {
     struct collector out = {.sink = {collect}};
@@ -230,6 +251,7 @@ int main(void)
         cmocka_unit_test(layers_are_unpacked_up_to_a_limit),
         cmocka_unit_test(unreadable_formats_are_named_and_lookalikes_are_text),
         cmocka_unit_test(encoded_streams_join_and_do_not_depend_on_chunks),
+        cmocka_unit_test(gzip_does_not_depend_on_where_its_state_lies),
         cmocka_unit_test(zlib_reads_our_gzip_which_has_no_time),
     };
     return cmocka_run_group_tests(tests, temp_dir_setup, temp_dir_teardown);
