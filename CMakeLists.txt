@@ -41,7 +41,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      client/*.c common/*.c jobtracker/*.c tasktracker/*.c web/*.c)
 list(FILTER sources EXCLUDE REGEX "/client/main\\.c$")
 file(GLOB protos CONFIGURE_DEPENDS proto/*.proto)
-file(GLOB_RECURSE assets CONFIGURE_DEPENDS conf/tagmill-default.xml web/*.css web/*.html web/*.js
+file(GLOB_RECURSE assets CONFIGURE_DEPENDS conf/tagmill-default.xml client/*.py
+     web/*.css web/*.html web/*.js
      web/*.svg)
 generate_messages(messages ${protos})
 embed_files(embedded ${assets})

@@ -10,18 +10,20 @@
 
 enum { LONG_WAIT_MS = 3000 };
 
-struct follower {
-    struct progress *progress;
-    struct tally *survey;         /* takes the job's tally in place of a closing report; or NULL */
-    struct names failed_attempts; /* those that are reported */
-    int map_percent, reduce_percent;
-    bool introduced, explained_wait, asked_to_kill;
-};
-
 static volatile sig_atomic_t is_interrupted;
 
-/* A line in the form of Hadoop's job client, which scripts look for. */
-PRINTF_LIKE(2, 3) static void say(const struct follower *follower, const char *format, ...)
+struct follower follower_start(struct progress *progress)
+{
+    return (struct follower){.progress = progress, .map_percent = -1};
+}
+
+void follower_end(struct follower *follower)
+{
+    progress_clear(follower->progress);
+    names_free(&follower->failed_attempts);
+}
+
+void follower_say(const struct follower *follower, const char *format, ...)
 {
     if (follower->progress->quiet)
         return;
@@ -47,11 +49,12 @@ static void report_failed_attempts(struct follower *follower, const Pb__JobStatu
         size_t known = follower->failed_attempts.count;
         if (names_add(&follower->failed_attempts, slice_of(attempt->id)) != known)
             continue;
-        say(follower, "Task Id : %s, Status : FAILED", attempt->id);
+        follower_say(follower, "Task Id : %s, Status : FAILED", attempt->id);
         /* Bad input is not tried again, so its message is about to be the job's. */
         if (attempt->failure && attempt->failure->kind == ERR_SYSTEM)
-            say(follower, "on %s: %s", attempt->tracker ? attempt->tracker : "a TaskTracker",
-                attempt->failure->text);
+            follower_say(follower, "on %s: %s",
+                         attempt->tracker ? attempt->tracker : "a TaskTracker",
+                         attempt->failure->text);
     }
 }
 
@@ -66,25 +69,30 @@ static void show_progress(struct follower *follower, const Pb__JobStatus *job)
     }
     int map = (int)(job->maps->progress * 100), reduce = (int)(job_reduce_progress(job) * 100);
     if (map != follower->map_percent || reduce != follower->reduce_percent)
-        say(follower, " map %d%% reduce %d%%", map, reduce);
+        follower_say(follower, " map %d%% reduce %d%%", map, reduce);
     follower->map_percent = map;
     follower->reduce_percent = reduce;
+}
+
+void follower_show(struct follower *follower, const Pb__JobStatus *job)
+{
+    report_failed_attempts(follower, job);
+    show_progress(follower, job);
 }
 
 static void show(struct follower *follower, const Pb__JobView *view)
 {
     if (!follower->introduced) {
-        say(follower, "Running job: %s", view->job->id);
-        say(follower, "Tracking URL: %s", view->url);
+        follower_say(follower, "Running job: %s", view->job->id);
+        follower_say(follower, "Tracking URL: %s", view->url);
         follower->introduced = true;
     }
     if (view->job->waits_for && !follower->explained_wait &&
         clock_steady_ms() - follower->progress->start_ms > LONG_WAIT_MS) {
-        say(follower, "Waiting for %s", view->job->waits_for);
+        follower_say(follower, "Waiting for %s", view->job->waits_for);
         follower->explained_wait = true;
     }
-    report_failed_attempts(follower, view->job);
-    show_progress(follower, view->job);
+    follower_show(follower, view->job);
 }
 
 static int conclude(struct follower *follower, const Pb__JobStatus *job, struct error *err)
@@ -95,7 +103,7 @@ static int conclude(struct follower *follower, const Pb__JobStatus *job, struct 
     if (job->failure)
         return error_from_failure(err, job->failure);
     if (!follower->progress->has_bar)
-        say(follower, "Job complete: %s", job->id);
+        follower_say(follower, "Job complete: %s", job->id);
     if (follower->survey) {
         tally_add_message(follower->survey, job->tally);
         return 0;
@@ -112,7 +120,6 @@ static int follow(struct connection *connection, char *id, struct follower follo
 {
     const Pb__ToJobTracker *watch = TO_JOBTRACKER(WATCH_JOB, .watch_job = id);
     const Pb__ToJobTracker *kill = TO_JOBTRACKER(KILL_JOB, .kill_job = id);
-    follower.map_percent = -1;
     connection_ask(connection, watch);
     const Pb__JobView *view;
     while ((view = answer_job(connection_answer(connection, err), err))) {
@@ -120,7 +127,7 @@ static int follow(struct connection *connection, char *id, struct follower follo
         if (job_has_ended(view->job))
             break;
         if (is_interrupted && !follower.asked_to_kill) {
-            say(&follower, "Killing job: %s", id);
+            follower_say(&follower, "Killing job: %s", id);
             follower.asked_to_kill = true;
             connection_ask(connection, kill);
             if (!(view = answer_job(connection_answer(connection, err), err)))
@@ -129,15 +136,14 @@ static int follow(struct connection *connection, char *id, struct follower follo
         }
     }
     int rc = view ? conclude(&follower, view->job, err) : -1;
-    progress_clear(follower.progress);
-    names_free(&follower.failed_attempts);
+    follower_end(&follower);
     return rc;
 }
 
 int follow_job(struct connection *connection, const char *id, struct progress *progress,
                struct error *err)
 {
-    return follow(connection, (char *)id, (struct follower){.progress = progress}, err);
+    return follow(connection, (char *)id, follower_start(progress), err);
 }
 
 static void note_interruption(int number)
@@ -155,8 +161,9 @@ int follow_own_job(struct connection *connection, const char *id, struct progres
     if (sigaction(SIGINT, NULL, &previous) < 0 ||
         (previous.sa_handler != SIG_IGN && sigaction(SIGINT, &once, NULL) < 0))
         return error_errno(err, "could not watch for Ctrl-C");
-    int rc = follow(connection, (char *)id,
-                    (struct follower){.progress = progress, .survey = survey}, err);
+    struct follower follower = follower_start(progress);
+    follower.survey = survey;
+    int rc = follow(connection, (char *)id, follower, err);
     signal(SIGINT, previous.sa_handler);
     return rc;
 }

@@ -156,7 +156,7 @@ static struct job *find_fields(struct inference *in, struct error *err)
     if (first && first->explains)
         return first;
     struct tally tally = {0};
-    if (first && in->first_pass->run(first, &tally, err) == 0) {
+    if (first && in->first_pass->run(in->first_pass->context, first, &tally, err) == 0) {
         struct survey survey;
         if (survey_from_tally(&survey, &tally, err) == 0)
             job = job_with_fields(in, &survey, err);

@@ -8,8 +8,9 @@
 /* Where the job that surveys the fields runs. */
 struct first_pass {
     /* Runs a job that has no output, and adds its tally to *tally. Its warnings are not shown. */
-    int (*run)(struct job *survey, struct tally *tally, struct error *err);
+    int (*run)(void *context, struct job *survey, struct tally *tally, struct error *err);
     bool reads_streams;
+    void *context;
 };
 
 /* job_new, but it may read the input: a sample for the record, and all of it for the fields. */

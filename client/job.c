@@ -11,7 +11,8 @@
 
 static int submit_file(struct request *request, struct error *err)
 {
-    struct job *job = submission_job(request->call, request->arguments[0], err);
+    struct job *job =
+        submission_job(submission_conf(request->call, request->arguments[0], err), err);
     struct id_text id;
     request->connection = job ? submission_send(job, &id, err) : NULL;
     job_free(job);

@@ -41,15 +41,15 @@ struct run {
     struct warnings warnings;
 };
 
-static int read_threads(struct run *run, struct error *err)
+int run_read_threads(const struct conf *conf, uint32_t *out, struct error *err)
 {
     cpu_set_t cpus;
     int64_t threads =
         sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : MAX_THREADS;
-    if (conf_get(run->job->conf, "tagmill.threads") &&
-        conf_get_int(run->job->conf, "tagmill.threads", 1, MAX_THREADS, &threads, err) < 0)
+    if (conf_get(conf, "tagmill.threads") &&
+        conf_get_int(conf, "tagmill.threads", 1, MAX_THREADS, &threads, err) < 0)
         return -1;
-    run->threads = (uint32_t)threads;
+    *out = (uint32_t)threads;
     return 0;
 }
 
@@ -257,7 +257,8 @@ static int explain(const struct run *run, struct error *err)
 
 static int run_job(struct run *run, struct error *err)
 {
-    if (read_threads(run, err) < 0 || sched_job_spec_read(&run->spec, run->job->conf, err) < 0 ||
+    if (run_read_threads(run->job->conf, &run->threads, err) < 0 ||
+        sched_job_spec_read(&run->spec, run->job->conf, err) < 0 ||
         progress_start(&run->progress, run->job, err) < 0)
         return -1;
     run->streams = should_stream(run->job);
@@ -309,11 +310,19 @@ int run_survey(struct job *job, struct tally *tally, struct error *err)
     return rc;
 }
 
+int run_first_pass(void *unused, struct job *job, struct tally *tally, struct error *err)
+{
+    (void)unused;
+    return run_survey(job, tally, err);
+}
+
 static int run_main(const struct invocation *call, struct error *err)
 {
     struct conf *conf = invocation_conf(call, NULL, err);
     uint64_t start_ms = clock_steady_ms();
-    struct job *job = conf ? infer_job(conf, &(struct first_pass){run_survey, true}, err) : NULL;
+    struct job *job =
+        conf ? infer_job(conf, &(struct first_pass){run_first_pass, .reads_streams = true}, err)
+             : NULL;
     int rc = job ? run_and_tell(job, start_ms, err) : -1;
     job_free(job);
     return rc;

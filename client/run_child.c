@@ -23,6 +23,7 @@ struct run_child {
     int log;
     pid_t pid; /* 0 while there is no process */
     int socket;
+    char *run_dir; /* borrowed; NULL if runs are in scratch */
 };
 
 struct run_child *run_child_new(const Pb__Plan *plan, struct scratch *scratch,
@@ -31,6 +32,11 @@ struct run_child *run_child_new(const Pb__Plan *plan, struct scratch *scratch,
     struct run_child *child = xmalloc(sizeof *child);
     *child = (struct run_child){plan, scratch, cancelled, scratch_path(scratch), .log = -1};
     return child;
+}
+
+void run_child_find_runs_in(struct run_child *child, char *dir)
+{
+    child->run_dir = dir;
 }
 
 /* Returns its status. A process that is already dying keeps its own cause of death. */
@@ -111,8 +117,9 @@ static int send_order(struct run_child *child, const Pb__Task *task, const struc
             return -1;
         child->pid = pid;
         order.plan = &plan;
-        order.scratch_dirs = order.run_dirs = scratch_dirs(child->scratch, &order.n_scratch_dirs);
-        order.n_run_dirs = order.n_scratch_dirs;
+        order.scratch_dirs = scratch_dirs(child->scratch, &order.n_scratch_dirs);
+        order.run_dirs = child->run_dir ? &child->run_dir : order.scratch_dirs;
+        order.n_run_dirs = child->run_dir ? 1 : order.n_scratch_dirs;
     }
     order.attempt = (char *)host->attempt;
     order.task = (Pb__Task *)task;

@@ -11,6 +11,8 @@ struct run_child;
 /* Borrows all three. Setting *cancelled ends the running attempt, even one that hangs. */
 struct run_child *run_child_new(const Pb__Plan *plan, struct scratch *scratch,
                                 const atomic_bool *cancelled);
+/* In place of scratch. Borrows dir. Call it before the first attempt. */
+void run_child_find_runs_in(struct run_child *child, char *dir);
 /* As task_runner_run, but an attempt that died may leave its files. What the attempt prints goes
  * to host->log, or its end into the failure. */
 Pb__TaskReport *run_child_run(struct run_child *child, const Pb__Task *task,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "client/connection.h"
+#include "client/engines/submit.h"
 #include "client/follow.h"
 #include "client/help.h"
 #include "client/run.h"
@@ -112,6 +113,8 @@ static enum status launch(struct job *job, struct error *err)
     enum status status = check_files(job, err);
     if (status)
         return status;
+    if (engine_is_chosen(job->conf))
+        return engine_submit_job(job, err) < 0 ? FAILED : SUCCEEDED;
     if (!runs_here(job->conf))
         return run_on_cluster(job, err);
     return run_here(job, err) < 0 ? FAILED : SUCCEEDED;

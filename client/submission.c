@@ -31,8 +31,9 @@ static int refuse_no_output(struct error *err)
                            "to print the rows.");
 }
 
-static int survey_on_cluster(struct job *job, struct tally *tally, struct error *err)
+static int survey_on_cluster(void *unused, struct job *job, struct tally *tally, struct error *err)
 {
+    (void)unused;
     struct progress progress;
     struct id_text id;
     struct connection *connection =
@@ -43,17 +44,22 @@ static int survey_on_cluster(struct job *job, struct tally *tally, struct error 
     return rc;
 }
 
-struct job *submission_job(const struct invocation *call, const char *job_file, struct error *err)
+struct conf *submission_conf(const struct invocation *call, const char *job_file, struct error *err)
 {
     struct conf *conf = invocation_conf(call, job_file, err);
     if (!conf)
         return NULL;
     submission_name_user(conf);
     if (conf_get(conf, "mapred.output.dir") || conf_get(conf, "tagmill.output.schema"))
-        return infer_job(conf, &(struct first_pass){survey_on_cluster, false}, err);
+        return conf;
     conf_free(conf);
     refuse_no_output(err);
     return NULL;
+}
+
+struct job *submission_job(struct conf *conf, struct error *err)
+{
+    return conf ? infer_job(conf, &(struct first_pass){.run = survey_on_cluster}, err) : NULL;
 }
 
 static int check_options(const struct job *job, struct error *err)
@@ -93,14 +99,22 @@ static int hand_over(struct connection *connection, const struct job *job, Pb__P
     return -1;
 }
 
-struct connection *submission_send(const struct job *job, struct id_text *id, struct error *err)
+Pb__Plan *submission_plan(const struct job *job, struct error *err)
 {
     /* Each task's rows are compressed apart, so such a file equals that of `run` only if it is cut
      * in the same places. */
     bool cut_like_a_stream = job->output_kind == OUTPUT_FILE && job->compression;
     Pb__Plan *plan = check_options(job, err) < 0 ? NULL : planner_plan(job, cut_like_a_stream, err);
-    struct connection *connection =
-        plan && job_refuse_streams(plan, err) == 0 ? connection_open(job->conf, err) : NULL;
+    if (plan && job_refuse_streams(plan, err) == 0)
+        return plan;
+    message_free(plan);
+    return NULL;
+}
+
+struct connection *submission_send(const struct job *job, struct id_text *id, struct error *err)
+{
+    Pb__Plan *plan = submission_plan(job, err);
+    struct connection *connection = plan ? connection_open(job->conf, err) : NULL;
     if (connection && hand_over(connection, job, plan, id, err) < 0) {
         connection_close(connection);
         connection = NULL;

@@ -7,9 +7,15 @@
 #include "common/job/job.h"
 
 void submission_name_user(struct conf *conf);
-/* The job of a command line, and of job_file unless that is NULL, in the name of this user.
- * If it has no columns, this waits for a first job that finds the fields. */
-struct job *submission_job(const struct invocation *call, const char *job_file, struct error *err);
+/* The properties of a command line, and of job_file unless that is NULL, in the name of this user.
+ * Refuses a job with no output. */
+struct conf *submission_conf(const struct invocation *call, const char *job_file,
+                             struct error *err);
+/* Takes over conf, and passes on a NULL. If the job has no columns, this waits for a first job that
+ * finds the fields. */
+struct job *submission_job(struct conf *conf, struct error *err);
+/* A plan that other hosts can run. The caller frees it with message_free. */
+Pb__Plan *submission_plan(const struct job *job, struct error *err);
 /* Returns the connection, for the caller to close, once the JobTracker has stored the job. A job
  * that is refused, or finds no JobTracker, leaves nothing behind. */
 struct connection *submission_send(const struct job *job, struct id_text *id, struct error *err);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "client/command.h"
+#include "client/engines/submit.h"
 #include "client/follow.h"
 #include "client/print_schema.h"
 #include "client/submission.h"
@@ -32,7 +33,10 @@ static int submit_job(const struct job *job, struct error *err)
 
 static int submit_main(const struct invocation *call, struct error *err)
 {
-    struct job *job = submission_job(call, NULL, err);
+    struct conf *conf = submission_conf(call, NULL, err);
+    if (conf && engine_is_chosen(conf))
+        return engine_submit(conf, err);
+    struct job *job = submission_job(conf, err);
     int rc = job ? submit_job(job, err) : -1;
     job_free(job);
     return rc;
@@ -42,12 +46,22 @@ static const struct command_option options[] = {
     {.name = "--detach",
      .property = "tagmill.submit.detach",
      .help = "print the job's id and return"},
+    {"--engine", NULL, "NAME", "tagmill.submit.engine",
+     .help = "slurm or spark, in place of tagmill's own daemons"},
+    {"--sbatch-options", NULL, "'WORDS'", "tagmill.submit.slurm.options",
+     .help = "for Slurm, as in '--partition=short --time=30'"},
+    {"--spark-options", NULL, "'WORDS'", "tagmill.submit.spark.options",
+     .help = "for spark-submit, as in '--master yarn'"},
+    {"--workers", NULL, "N", "tagmill.submit.workers",
+     .help = "share the tasks among this many of the engine's"},
+    {"--plan", NULL, "DIR", "tagmill.submit.plan",
+     .help = "keep the plan and the engine's logs in this shared directory"},
     {0},
 };
 
 const struct command command_submit = {
     .name = "submit",
-    .summary = "run a job on the cluster",
+    .summary = "run a job on the cluster, or on Slurm or Spark",
     .usage = "[OPTIONS] INPUT... -o OUTPUT",
     .details = "Every host must see the inputs and the output's directory under the same paths.\n"
                "Ctrl-C kills the job, and keeps its finished parts for --resume.\n"

@@ -598,8 +598,8 @@
   <property>
     <name>tagmill.threads</name>
     <value/>
-    <description>The threads that "tagmill run" uses (-j). With none, one for each
-      core.</description>
+    <description>The threads that "tagmill run" and "tagmill commit" use (-j). With none, one for
+      each core.</description>
   </property>
   <property>
     <name>mapred.map.max.attempts</name>
@@ -788,5 +788,44 @@
     <value>false</value>
     <description>Whether "tagmill submit" prints the job's id and returns, instead of waiting
       (--detach).</description>
+  </property>
+  <property>
+    <name>tagmill.submit.engine</name>
+    <value>cluster</value>
+    <description>What runs the tasks of "tagmill submit": cluster (the TaskTrackers), slurm or
+      spark (--engine).</description>
+  </property>
+  <property>
+    <name>tagmill.submit.slurm.options</name>
+    <value/>
+    <description>Words for sbatch, quoted as in a shell (--sbatch-options).</description>
+  </property>
+  <property>
+    <name>tagmill.submit.spark.options</name>
+    <value/>
+    <description>Words for spark-submit, quoted as in a shell (--spark-options).</description>
+  </property>
+  <property>
+    <name>tagmill.submit.workers</name>
+    <value/>
+    <description>How many array elements of Slurm, or tasks of Spark, share the tasks of a round
+      (--workers). By default 64, and on Spark at least two for each core.</description>
+  </property>
+  <property>
+    <name>tagmill.submit.program</name>
+    <value/>
+    <description>Where an engine's workers find tagmill. By default at this program's own
+      path.</description>
+  </property>
+  <property>
+    <name>tagmill.submit.plan</name>
+    <value/>
+    <description>The plan directory of "tagmill plan", or of a job on an engine (--plan). The latter
+      has by default a hidden one, which is removed at the end.</description>
+  </property>
+  <property>
+    <name>tagmill.commit.abandon</name>
+    <value>false</value>
+    <description>Whether "tagmill commit" ends the job without its output (--abandon).</description>
   </property>
 </configuration>

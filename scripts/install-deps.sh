@@ -30,12 +30,14 @@ test_packages=(
     openssl procps sqlite3 bzip2 xz-utils zstd
 )
 browser_packages=(chromium chromium-driver python3-selenium)
+spark_packages=(default-jre-headless)
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck flake8 mypy)
 
 case "$*" in
 "") packages=("${build_packages[@]}") ;;
 --test) packages=("${build_packages[@]}" "${test_packages[@]}") ;;
---all) packages=("${build_packages[@]}" "${test_packages[@]}" "${browser_packages[@]}" "${lint_packages[@]}") ;;
+--all) packages=("${build_packages[@]}" "${test_packages[@]}" "${browser_packages[@]}"
+    "${spark_packages[@]}" "${lint_packages[@]}") ;;
 *)
     echo "usage: $0 [--test | --all]" >&2
     exit 2

@@ -5,6 +5,7 @@
 
 #include "common/base/files.h"
 #include "common/base/message.h"
+#include "common/base/units.h"
 #include "common/job/paths.h"
 
 static int read_limit(const struct conf *conf, const char *name, int64_t *out, struct error *err)
@@ -22,6 +23,14 @@ int task_limits_read(struct task_limits *limits, const struct conf *conf, struct
         read_limit(conf, "mapred.job.map.memory.mb", &limits->map_memory_mb, err) < 0 ||
         read_limit(conf, "mapred.job.reduce.memory.mb", &limits->reduce_memory_mb, err) < 0;
     return failed ? -1 : 0;
+}
+
+int task_limits_explain_timeout(const struct task_limits *limits, struct error *err)
+{
+    error_set(err, ERR_SYSTEM, "the task made no progress for %s",
+              units_duration((uint64_t)limits->timeout_ms).text);
+    return error_hint(err, "If it is only slow, raise mapred.task.timeout, or have it report its "
+                           "status or a counter now and then.");
 }
 
 void assignment_add(struct assignments *list, struct job_id id, const Pb__Plan *plan,

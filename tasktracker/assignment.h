@@ -15,6 +15,8 @@ struct task_limits {
 /* Fails for a value that is no such limit. */
 MUST_CHECK int task_limits_read(struct task_limits *limits, const struct conf *conf,
                                 struct error *err);
+/* Returns -1. */
+int task_limits_explain_timeout(const struct task_limits *limits, struct error *err);
 
 struct assignment {
     struct job_id id;

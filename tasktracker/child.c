@@ -183,7 +183,7 @@ static int check_visible(const char *path, const char *what, struct error *err)
 {
     if (!path || path[0] != '/' || access(path, F_OK) == 0)
         return 0;
-    error_errno(err, "the TaskTracker cannot see the %s \"%s\"", what, path);
+    error_errno(err, "the task's host cannot see the %s \"%s\"", what, path);
     return error_hint(err, "Every host must reach the inputs and the output's directory by the "
                            "same path. Put them on a shared file system.");
 }

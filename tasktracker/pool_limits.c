@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "common/base/clock.h"
-#include "common/base/units.h"
 #include "tasktracker/pool_model.h"
 #include "tasktracker/process.h"
 
@@ -51,9 +50,7 @@ static int check_silence(const struct child *child, struct error *err)
     uint64_t timeout = (uint64_t)child->job->limits.timeout_ms;
     if (!timeout || clock_steady_ms() - child->attempt.last_sign <= timeout)
         return 0;
-    error_set(err, ERR_SYSTEM, "the task made no progress for %s", units_duration(timeout).text);
-    return error_hint(err, "If it is only slow, raise mapred.task.timeout, or have it report its "
-                           "status or a counter now and then.");
+    return task_limits_explain_timeout(&child->job->limits, err);
 }
 
 void pool_enforce_limits(struct pool *pool)

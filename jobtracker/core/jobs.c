@@ -173,6 +173,11 @@ uint32_t sched_job_map_frontier(const struct sched *s, struct job_id id)
     return job_find(s, id)->stages[0].frontier;
 }
 
+Pb__Task *sched_job_first_task(struct sched *s, struct job_id id, uint32_t map)
+{
+    return chain_brief(&(struct attempt){.task = task_get(job_find(s, id)->stages, map)});
+}
+
 const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id id)
 {
     struct sched_job *job = job_find(s, id);

@@ -179,6 +179,9 @@ const struct tally *sched_job_tally(const struct sched *s, struct job_id id);
 uint32_t sched_job_frontier(const struct sched *s, struct job_id id);
 /* The number of the first map that is neither committed nor empty. */
 uint32_t sched_job_map_frontier(const struct sched *s, struct job_id id);
+/* What the first attempt of a map is asked, if no attempt of the job has ended. The caller frees it
+ * with message_free. */
+Pb__Task *sched_job_first_task(struct sched *s, struct job_id id, uint32_t map);
 /* After SCHED_PUBLISH. Lasts until the job is forgotten. */
 const struct output_manifest *sched_job_manifest(struct sched *s, struct job_id id);
 

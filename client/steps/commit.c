@@ -1,0 +1,130 @@
+/* tagmill commit: the last of the three steps. */
+#include <stdio.h>
+
+#include "client/command.h"
+#include "client/run.h"
+#include "client/run_signals.h"
+#include "client/steps/finale.h"
+#include "client/steps/rounds.h"
+#include "common/base/message.h"
+
+struct commit {
+    struct plan_dir *dir;
+    struct progress progress;
+    uint32_t threads;
+    bool abandons;
+};
+
+static Pb__Verdict *reach_verdict(struct commit *commit, int signal_fd, struct error *err)
+{
+    Pb__Verdict *verdict = plan_dir_load(commit->dir, PLAN_DIR_VERDICT, &pb__verdict__descriptor);
+    if (verdict)
+        return verdict;
+    struct engine *engine = engine_here(commit->threads);
+    verdict =
+        rounds_run(&(struct rounds_setup){commit->dir, engine, &commit->progress, signal_fd}, err);
+    engine->close(engine);
+    return verdict;
+}
+
+/* The plan stays as it is unless no repeat could end otherwise. */
+static int finish(struct commit *commit, int signal_fd, struct error *err)
+{
+    Pb__Verdict *verdict = reach_verdict(commit, signal_fd, err);
+    int rc = verdict ? finale_publish(commit->dir, verdict, &commit->progress, err) : -1;
+    message_free(verdict);
+    if (rc == 0)
+        return 0;
+    if (err->kind != ERR_SYSTEM && err->kind != ERR_CANCELLED &&
+        plan_dir_wants_attempts(commit->dir))
+        finale_give_up(commit->dir, err, &commit->progress);
+    else if (!commit->progress.quiet)
+        fputs("tagmill: the plan is kept: commit it again, or end it with --abandon\n", stderr);
+    return -1;
+}
+
+static int finish_tidily(struct commit *commit, struct error *err)
+{
+    struct held_signals signals;
+    if (signals_hold(&signals, err) < 0)
+        return -1;
+    int rc = finish(commit, signals.fd, err);
+    signals_release(&signals);
+    return rc;
+}
+
+static int repeat_ending(const struct commit *commit, const Pb__Ending *ending, struct error *err)
+{
+    if (ending->failure)
+        return commit->abandons ? 0 : error_from_failure(err, ending->failure);
+    if (commit->abandons)
+        return error_set(err, ERR_BAD_INPUT, "too late to abandon the job: \"%s\" is published",
+                         commit->dir->job->output_path);
+    if (!commit->progress.quiet)
+        fputs("tagmill: the job is committed already\n", stderr);
+    return 0;
+}
+
+static int end_job(struct commit *commit, struct error *err)
+{
+    Pb__Ending *ending = plan_dir_load(commit->dir, PLAN_DIR_END, &pb__ending__descriptor);
+    int rc = 0;
+    if (ending) {
+        rc = repeat_ending(commit, ending, err);
+    } else if (commit->abandons) {
+        struct error why;
+        error_set(&why, ERR_CANCELLED, "the plan was abandoned");
+        rc = finale_abandon(commit->dir, &why, &commit->progress, err);
+    } else {
+        rc = finish_tidily(commit, err);
+    }
+    message_free(ending);
+    return rc;
+}
+
+static int read_options(struct commit *commit, const struct conf *conf, struct error *err)
+{
+    bool quiet;
+    if (run_read_threads(conf, &commit->threads, err) < 0 ||
+        conf_get_bool(conf, "tagmill.commit.abandon", &commit->abandons, err) < 0 ||
+        conf_get_bool(conf, "tagmill.quiet", &quiet, err) < 0)
+        return -1;
+    if (quiet)
+        conf_set(commit->dir->job->conf, "tagmill.quiet", "true");
+    return progress_start(&commit->progress, commit->dir->job, err);
+}
+
+static int commit_main(const struct invocation *call, struct error *err)
+{
+    if (call->word_count != 1) {
+        error_set(err, ERR_USAGE, "\"tagmill commit\" needs one plan directory");
+        return error_hint(err, "The job's options belong to \"tagmill plan\".");
+    }
+    struct conf *conf = invocation_conf(call, NULL, err);
+    struct commit commit = {.dir = conf ? plan_dir_open(call->words[0], err) : NULL};
+    bool failed = !commit.dir || read_options(&commit, conf, err) < 0 ||
+                  plan_dir_lock(commit.dir, err) < 0 || end_job(&commit, err) < 0;
+    plan_dir_free(commit.dir);
+    conf_free(conf);
+    return failed ? -1 : 0;
+}
+
+static const struct command_option options[] = {
+    {"--threads", "-j", "N", "tagmill.threads",
+     .help = "tasks that run at once; by default one for each core"},
+    {"--abandon", NULL, NULL, "tagmill.commit.abandon", .help = "end the job without its output"},
+    {"--quiet", "-q", NULL, "tagmill.quiet",
+     .help = "show neither progress nor the closing summary"},
+    {0},
+};
+
+const struct command command_commit = {
+    .name = "commit",
+    .summary = "confirm a plan's tasks, run what is still owed, and publish",
+    .usage = "[OPTIONS] DIR",
+    .details = "Maps that are missing or guessed wrongly, and all reduces, run on this host.\n"
+               "It is safe to repeat.\n",
+    .syntax = SYNTAX_WORDS,
+    .options = options,
+    .run = commit_main,
+};

@@ -1,0 +1,69 @@
+/* tagmill plan: the first of the three steps. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "client/infer.h"
+#include "client/print_schema.h"
+#include "client/run.h"
+#include "client/steps/plan_dir.h"
+#include "client/submission.h"
+#include "common/base/clock.h"
+#include "common/base/message.h"
+#include "jobtracker/core/splits.h"
+
+static int save_plan(const struct job *job, uint64_t start_ms, struct error *err)
+{
+    Pb__Plan *plan = submission_plan(job, err);
+    char *path =
+        plan ? plan_dir_claim(conf_get(job->conf, "tagmill.submit.plan"), job->output_path, err)
+             : NULL;
+    struct plan_dir *dir = path ? plan_dir_create(path, job, plan, start_ms, err) : NULL;
+    int rc = dir ? 0 : -1;
+    if (dir) {
+        struct splits splits;
+        splits_init(&splits, plan);
+        printf("%" PRIu64 "\n", splits.count);
+        splits_free(&splits);
+    }
+    plan_dir_free(dir);
+    free(path);
+    message_free(plan);
+    return rc;
+}
+
+static int plan_main(const struct invocation *call, struct error *err)
+{
+    uint64_t start_ms = clock_steady_ms();
+    struct conf *conf = submission_conf(call, NULL, err);
+    if (!conf)
+        return -1;
+    if (!conf_get(conf, "tagmill.submit.plan")) {
+        conf_free(conf);
+        error_set(err, ERR_USAGE, "\"tagmill plan\" needs --plan DIR");
+        return error_hint(err, "Name a new directory that every host can see.");
+    }
+    struct job *job = infer_job(conf, &(struct first_pass){.run = run_first_pass}, err);
+    int rc = !job                    ? -1
+             : schema_is_wanted(job) ? print_schema(job, err)
+                                     : save_plan(job, start_ms, err);
+    job_free(job);
+    return rc;
+}
+
+static const struct command_option options[] = {
+    {"--plan", NULL, "DIR", "tagmill.submit.plan",
+     .help = "where the plan goes: a new directory that all hosts share"},
+    {0},
+};
+
+const struct command command_plan = {
+    .name = "plan",
+    .summary = "cut a job into tasks for any scheduler, and print their number",
+    .usage = "--plan DIR [OPTIONS] INPUT... -o OUTPUT",
+    .details = "  n=$(tagmill plan --plan work dump.xml -t page -c id,title -o pages)\n"
+               "  seq 0 $((n - 1)) | xargs -n 1 -P 8 tagmill task work\n"
+               "  tagmill commit work\n",
+    .syntax = SYNTAX_JOB,
+    .options = options,
+    .run = plan_main,
+};
