@@ -15,14 +15,15 @@ enum {
     LONGEST_HEARTBEAT_MS = 250,
     HEARTBEATS_TO_EXPIRY = 4
 };
-enum { PRUNING_MS = 2000, HOUR_MS = 3600 * 1000 };
+enum { GATHERING_MS = 10, PRUNING_MS = 2000, HOUR_MS = 3600 * 1000 };
 
 struct daemon {
     struct jobtracker jt;
     struct listener *listener;
     struct jobtracker_source source;
     struct web_server *web;
-    struct timer *tick, *pruning;
+    struct timer *tick, *pruning, *gathering;
+    bool is_gathering; /* results, for the next commit */
     uint64_t last_tick;
     bool has_skipped_tick;
     int64_t history_hours, history_jobs;
@@ -117,11 +118,25 @@ static int start_listening(struct daemon *daemon, const struct conf *conf, struc
     return 0;
 }
 
-static int end_turn(struct jobtracker *jt, struct error *err)
+static void stop_gathering(void *owner)
 {
+    ((struct daemon *)owner)->jt.is_urgent = true;
+}
+
+static int end_turn(struct daemon *daemon, struct error *err)
+{
+    struct jobtracker *jt = &daemon->jt;
     jobtracker_now(jt);
     jobs_settle(jt);
     clients_tell_news(jt);
+    if (jt->has_launched_ahead && !jt->is_urgent) {
+        if (!daemon->is_gathering)
+            timer_start(daemon->gathering, GATHERING_MS);
+        daemon->is_gathering = true;
+        return 0;
+    }
+    timer_stop(daemon->gathering);
+    daemon->is_gathering = jt->has_launched_ahead = jt->is_urgent = false;
     if (store_commit(jt->store, err) < 0)
         return -1;
     peers_flush(jt);
@@ -142,7 +157,7 @@ static int start(struct daemon *daemon, const struct conf *conf, struct error *e
     jobs_recover(jt);
     prune_history(daemon);
     timer_start(daemon->tick, TICK_MS);
-    if (end_turn(jt, err) < 0)
+    if (end_turn(daemon, err) < 0)
         return -1;
     return daemon_announce(conf, address_text(&jt->address).text,
                            web_url(&jt->http_address, "jobtracker.jsp").text, err);
@@ -156,6 +171,7 @@ static void stop(struct daemon *daemon)
     listener_free(daemon->listener);
     timer_free(daemon->tick);
     timer_free(daemon->pruning);
+    timer_free(daemon->gathering);
     /* What the last chores achieve is not committed: the next start repeats them. */
     chores_free(jt->chores);
     for (struct peer *peer = LIST_FIRST(&jt->peers), *next; peer; peer = next) {
@@ -179,10 +195,11 @@ int jobtracker_run(const struct conf *conf, struct error *err)
     loop_catch_stop_signals(&jt->loop);
     daemon.tick = timer_new(jt->loop.base, on_tick, &daemon);
     daemon.pruning = timer_new(jt->loop.base, prune_history, &daemon);
+    daemon.gathering = timer_new(jt->loop.base, stop_gathering, &daemon);
     int rc = start(&daemon, conf, err);
     while (rc == 0 && !jt->loop.stopping) {
         loop_turn(&jt->loop);
-        rc = end_turn(jt, err);
+        rc = end_turn(&daemon, err);
     }
     if (rc == 0)
         log_info("stopping");

@@ -77,6 +77,7 @@ void members_lose(struct jobtracker *jt, const char *name)
 static void welcome(struct peer *peer, const char *name, char *session)
 {
     peer->tracker = xstrdup(name);
+    peer->jt->is_urgent = true;
     Pb__Welcome message = PB__WELCOME__INIT;
     message.heartbeat_ms = peer->jt->heartbeat_ms;
     message.session = session;

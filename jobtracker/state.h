@@ -2,7 +2,11 @@
  *
  * Callbacks only tell the scheduler what happened, write to the store, and hold messages. At the
  * end of each turn of the loop, daemon.c has the scheduler's decisions carried out in the same way,
- * commits the store, and only then lets the messages go and the chores start. */
+ * commits the store, and only then lets the messages go and the chores start.
+ *
+ * There is one exception, so that tiny tasks need not wait for the disk. The launch of an
+ * unconfirmed map rests on no result, so it goes ahead to a tracker that knows its job. The commit,
+ * and all that is held, then wait a few milliseconds for more results. */
 #pragma once
 
 #include "common/rpc/channel.h"
@@ -45,6 +49,9 @@ struct jobtracker {
     LIST_HEAD(, absentee) absentees; /* trackers that have not come back since the start */
     LIST_HEAD(, log_wait) log_waits;
     uint64_t log_serial;
+    /* Since the last commit: */
+    bool has_launched_ahead;
+    bool is_urgent; /* a message is held that no launch may overtake */
     struct job_id last_id;
     struct address address, http_address;
     uint32_t heartbeat_ms;

@@ -103,13 +103,21 @@ static void assign(struct peer *peer, const struct live_job *job)
     channel_hold(peer->channel, TO_TRACKER(JOB, .job = &assigned));
 }
 
+static bool rests_on_results(const Pb__Task *task)
+{
+    return !task->map || task->map->confirmed || task->map->has_row_limit;
+}
+
 void trackers_launch(struct jobtracker *jt, const struct sched_launch *launch)
 {
     struct peer *peer = trackers_find(jt, launch->tracker);
     const struct live_job *job = jobs_find(jt, launch->attempt.task.job);
     assert(peer && job);
-    if (!find_assigned(peer, job->id))
+    bool knows_job = find_assigned(peer, job->id) != NULL;
+    if (!knows_job)
         assign(peer, job);
+    jt->is_urgent |= !knows_job || rests_on_results(launch->task);
+    jt->has_launched_ahead |= !jt->is_urgent;
     struct id_text id = attempt_id_text(launch->attempt);
     Pb__Task task = *launch->task;
     if (job->plan->staging && task_is_of_last_stage(&task, job->plan->n_reduces))
@@ -117,7 +125,8 @@ void trackers_launch(struct jobtracker *jt, const struct sched_launch *launch)
     Pb__Launch order = PB__LAUNCH__INIT;
     order.attempt = id.text;
     order.task = &task;
-    channel_hold(peer->channel, TO_TRACKER(LAUNCH, .launch = &order));
+    (jt->is_urgent ? channel_hold : channel_send_ahead)(peer->channel,
+                                                        TO_TRACKER(LAUNCH, .launch = &order));
     free(task.output);
 }
 

@@ -1,6 +1,7 @@
 #include "common/rpc/channel.h"
 
 #include <arpa/inet.h>
+#include <assert.h>
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -270,6 +271,16 @@ void channel_send(struct channel *channel, const void *message)
 {
     channel_hold(channel, message);
     channel_flush(channel);
+}
+
+void channel_send_ahead(struct channel *channel, const void *message)
+{
+    assert(channel->phase == OPEN || channel->phase == CLOSED);
+    struct buf held = channel->held;
+    channel->held = (struct buf){0};
+    channel_send(channel, message);
+    buf_free(&channel->held);
+    channel->held = held;
 }
 
 bool channel_is_behind(const struct channel *channel)

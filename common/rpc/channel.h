@@ -43,6 +43,8 @@ void channel_hold(struct channel *channel, const void *message);
 /* Sends what is held: now, or as soon as the channel is open. */
 void channel_flush(struct channel *channel);
 void channel_send(struct channel *channel, const void *message);
+/* For a channel that has opened. What is held stays so. */
+void channel_send_ahead(struct channel *channel, const void *message);
 /* True while earlier messages still wait for the peer. */
 bool channel_is_behind(const struct channel *channel);
 /* This end's numeric host, with port 0. */

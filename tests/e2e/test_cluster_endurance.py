@@ -55,6 +55,23 @@ def test_a_crash_at_each_step_of_publishing(faults, daemons, tagmill, quick_job,
         assert "(from 0) are: 4\n" in tagmill("job", "-events", job_id, 0, 99).out
 
 
+def test_crashes_amid_tiny_tasks_lose_no_result(daemons, tagmill, tmp_path):
+    """Their launches go ahead of the commits of their predecessors."""
+    decoy = "<!--<r>decoy</r>-->"
+    (tmp_path / "in.xml").write_text("".join(f"<r>{n}</r>{decoy}" for n in range(2000)))
+    job = ["in.xml", "-t", "r", "-c", ".", "--split-size", 40]
+    daemons.start_jobtracker()
+    daemons.start_tracker({"mapred.tasktracker.map.tasks.maximum": 4})
+    job_id = daemons.detach(*job, "-o", "out.csv")
+    for count in range(100, 1000, 100):
+        wait_until(lambda: daemons.job(job_id)["job"]["maps"]["complete"] >= count)
+        daemons.jobtracker.kill()
+        daemons.start_jobtracker()
+    tagmill("job", "-wait", job_id)
+    assert (tmp_path / "out.csv").read_text() == tagmill("run", *job).out
+    assert daemons.job(job_id)["job"]["maps"]["failed_attempts"] == 0
+
+
 def footprint(daemon):
     """Its descriptors, and its private memory in KiB."""
     process = Path(f"/proc/{daemon.process.pid}")

@@ -85,8 +85,15 @@ static void test_held_and_large_messages_cross_tls(void **state)
     assert_int_equal(server.last_size, SIZE);
     assert_false(channel_is_behind(server.channel));
     assert_int_equal(client.received, 0);
-    channel_flush(server.channel);
+    Pb__Property early = message;
+    early.value = "early";
+    channel_send_ahead(server.channel, &early);
     while (!client.received && !client.closed)
+        loop_turn(&loop);
+    assert_int_equal(client.last_size, strlen("early"));
+    assert_false(channel_is_behind(server.channel));
+    channel_flush(server.channel);
+    while (client.received < 2 && !client.closed)
         loop_turn(&loop);
     assert_int_equal(client.last_size, SIZE);
 
