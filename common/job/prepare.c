@@ -138,13 +138,23 @@ int output_prepare(const struct job *job, Pb__Plan *plan, struct error *err)
     return output_prepare_here(job, plan, false, NULL, err);
 }
 
+/* What cannot be removed now, as on a full disk, is left for the next run to sweep away. */
+static int give_up(const Pb__Plan *plan, struct error *err)
+{
+    struct error ignored;
+    int rc = output_abandon(plan, err);
+    if (rc < 0)
+        (void)!leftovers_release(plan->staging, &ignored);
+    return rc;
+}
+
 int output_suspend(const Pb__Plan *plan, struct error *err)
 {
     if (!plan->staging)
         return 0;
     bool has_work = identity_is_possible(plan) && leftovers_hold_work(plan->staging);
     if (!has_work && !leftovers_hold_old_output(plan->staging))
-        return output_abandon(plan, err);
+        return give_up(plan, err);
     return leftovers_release(plan->staging, err) < 0 ? -1 : has_work;
 }
 

@@ -221,6 +221,7 @@ def test_the_state_of_a_newer_release_is_refused(daemons, tagmill):
     assert "newer release" in tagmill("jobtracker", status=1).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saved", sorted(SAVED.glob("*.sql")), ids=lambda path: path.stem)
 def test_the_state_of_an_earlier_release_is_carried_on(daemons, tagmill, tmp_path, saved):
     restore(saved, daemons.state, tmp_path)

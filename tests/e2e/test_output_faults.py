@@ -87,8 +87,9 @@ def test_cluster(tagmill, faults, cluster, job, mode):
 @pytest.mark.parametrize("job", ["file", "tables"])
 def test_a_resumed_run_may_be_killed_too(tagmill, faults, job):
     sweep = Sweep(tagmill, faults, "run", [*JOBS[job], "-j1", "--resume"])
+    first_with_work = next(at for at, _ in enumerate(sweep.each_fault(KILL), 1) if sweep.resume())
     for at in itertools.count(1):
-        faults.arm(KILL, 8 if job == "file" else 15)
+        faults.arm(KILL, first_with_work)
         tagmill(*sweep.words, status=-signal.SIGKILL)
         faults.arm(KILL, at)
         done = tagmill(*sweep.words, status=None)
