@@ -157,5 +157,6 @@ bool guard_admit(struct guard *guard, struct web_request *request)
                           "These pages do not answer to the name \"%.200s\". If it is right, add "
                           "it to " ALLOWED_HOSTS ".",
                           host);
-    return check_token(guard, request, guard->on_loopback && is_own);
+    bool is_relayed = web_header(request, "Forwarded") || web_header(request, "X-Forwarded-For");
+    return check_token(guard, request, guard->on_loopback && is_own && !is_relayed);
 }

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 from harness import TAGMILL
 
@@ -37,9 +38,8 @@ def daemon(kind: str, root: Path) -> Iterator[list[str]]:
 @contextlib.contextmanager
 def local_cluster() -> Iterator[tuple[Path, str]]:
     """Gives a directory to work in, and the URL that the JobTracker's pages are under."""
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, patch.dict(os.environ, TAGMILL_CONF_DIR=name):
         root, site = Path(name), Path(name, "tagmill-site.xml")
-        os.environ["TAGMILL_CONF_DIR"] = name
         site.write_text(SITE.format(state=root, address="127.0.0.1:0"))
         with daemon("jobtracker", root) as (address, url):
             site.write_text(SITE.format(state=root, address=address))

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import chart
+import cluster_overhead
 import compressed
 import jvm
 import scanning
@@ -26,6 +27,9 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Result]]] = {
     "compressed": compressed.against_decoders,
     "sort": sort.against_gnu_sort,
     "words": word_count.against_duckdb,
+    "submit": cluster_overhead.against_run,
+    "tiny": cluster_overhead.on_tiny_work,
+    "scheduler": cluster_overhead.scheduler_alone,
     "memory": scanning.peak_memory,
 }
 

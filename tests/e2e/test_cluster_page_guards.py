@@ -97,6 +97,8 @@ def test_only_known_host_names_are_answered(daemons, tagmill):
     for host in ("other.example", "localhost.example", "127.0.0.1.example:80", ""):
         assert "tagmill.http.allowed.hosts" in ask(jobtracker, "/", 403, Host=host).text
     ask(jobtracker, "/", 401, Host="b.example")
+    for header in ("Forwarded", "X-Forwarded-For"):
+        ask(jobtracker, "/", 401, **{header: "a.example"})
     ask(jobtracker, "/", Host="b.example", Authorization=f"Bearer {token_of(tagmill)}")
     ask(jobtracker, "/?format=json", 403, Origin="http://other.example")
 
