@@ -11,6 +11,7 @@ struct command_option {
     const char *property;
     const char *help;
     const char *value; /* what an option with no argument sets; NULL for "true" */
+    bool is_common;    /* --help describes it, and only names the others */
     bool takes_many;   /* the words behind its argument, up to the next option, repeat it */
     bool repeats;      /* repeated values are joined by commas; otherwise the last one counts */
     bool opens_table, of_table; /* behind one of the first, one of the second is that table's */
@@ -44,7 +45,8 @@ struct command {
     const char *name;
     const char *summary; /* a short line for the list of commands; NULL to stay out of it */
     const char *usage;   /* what follows "tagmill NAME": "[OPTIONS] INPUT..." */
-    const char *details; /* examples and so on: whole lines, shown before the options; or NULL */
+    const char *examples; /* whole lines, indented; NULL only if it has no summary */
+    const char *details;  /* whole lines, shown before the options; or NULL */
     enum command_syntax syntax;
     const struct command_option *options; /* its own, beside those of its syntax; or NULL */
     /* Returns the exit status, or -1 to have err printed and its kind decide the status. */

@@ -6,4 +6,7 @@
 #include "client/command.h"
 
 void help_print_overview(FILE *out);
+/* With every option. */
 void help_print_command(const struct command *command, FILE *out);
+/* For about one screen. */
+void help_print_brief(const struct command *command, FILE *out);

@@ -6,6 +6,7 @@
 #include "client/options.h"
 #include "client/plugin_probe.h"
 #include "client/suggest.h"
+#include "client/typos.h"
 #include "common/base/buf.h"
 #include "common/conf/inputs.h"
 #include "common/job/tables.h"
@@ -213,6 +214,7 @@ static void apply_option(const struct invocation *call, const struct command_opt
 struct conf *invocation_conf(const struct invocation *call, const char *job_file, struct error *err)
 {
     struct conf *conf = conf_new();
+    size_t known = conf_count(conf);
     if (conf_load_site(conf, call->conf_dir, err) < 0 ||
         apply_each(call, option_conf, conf_load_file, conf, err) < 0 ||
         (job_file && conf_load_file(conf, job_file, err) < 0) ||
@@ -230,7 +232,8 @@ struct conf *invocation_conf(const struct invocation *call, const char *job_file
             apply_option(call, call->settings[i].option, call->settings[i].table, conf);
     if (call->command->syntax == SYNTAX_JOB && call->word_count)
         conf_set_inputs(conf, call->words, call->word_count);
-    if ((call->command->syntax == SYNTAX_JOB || job_file) && plugin_probe(conf, err) < 0) {
+    if (typos_check(conf, known, err) < 0 ||
+        ((call->command->syntax == SYNTAX_JOB || job_file) && plugin_probe(conf, err) < 0)) {
         conf_free(conf);
         return NULL;
     }

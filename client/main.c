@@ -51,7 +51,7 @@ static int call_command(char **argv, const char *config, struct error *err)
     struct invocation call;
     int status = invocation_parse(&call, command, config, argv, err);
     if (status == 0 && call.wants_help)
-        help_print_command(command, stdout);
+        help_print_brief(command, stdout);
     else if (status == 0)
         status = command->run(&call, err);
     invocation_free(&call);

@@ -3,7 +3,7 @@
 /* clang-format off */
 static const struct command_option record_options[] = {
     {"--tag", "-t", "NAME,...", "elementName", .repeats = true,
-     .help = "the record elements; +NAME takes only the start tag"},
+     .is_common = true, .help = "the record elements; +NAME takes only the start tag"},
     {"--start", NULL, "TEXT", "xmlinput.start",
      .help = "or: records run from this literal text..."},
     {"--end", NULL, "TEXT", "xmlinput.end",
@@ -23,7 +23,7 @@ static const struct command_option record_options[] = {
     {"--ns", NULL, "PREFIX=URI", "tagmill.namespaces", .repeats = true,
      .help = "match this prefix by its namespace, not as it is written"},
     {"--bad-records", NULL, "skip", "tagmill.bad.records",
-     .help = "go on behind a bad record, and keep it as a line of JSON"},
+     .is_common = true, .help = "go on behind a bad record, and keep it as a line of JSON"},
     {"--max-bad", NULL, "N", "tagmill.bad.max",
      .help = "but fail if there are more than this"},
     {"--bad-file", NULL, "FILE", "tagmill.bad.file",
@@ -41,11 +41,11 @@ static const struct command_option record_options[] = {
 
 static const struct command_option row_options[] = {
     {"--columns", "-c", "COLUMN,...", "tagmill.columns", .repeats = true, .of_table = true,
-     .help = "each is XPATH, or NAME[:int|float|bool][[]]=XPATH"},
+     .is_common = true, .help = "each is XPATH, or NAME[:int|float|bool][[]]=XPATH"},
     {"--where", "-w", "XPATH", "tagmill.where", .repeats = true, .of_table = true,
-     .help = "keep the records for which this is true"},
+     .is_common = true, .help = "keep the records for which this is true"},
     {"--each", NULL, "XPATH", "tagmill.each", .of_table = true,
-     .help = "make a row for each node or token that this selects"},
+     .is_common = true, .help = "make a row for each node or token that this selects"},
     {"--keep-empty", NULL, NULL, "tagmill.keep.empty", .of_table = true,
      .help = "make one row where --each selects nothing"},
     {"--regex", NULL, "PATTERN", "tagmill.regex", .of_table = true,
@@ -53,13 +53,13 @@ static const struct command_option row_options[] = {
     {"--trim", NULL, NULL, "tagmill.trim",
      .help = "strip white space around values"},
     {"--group-by", NULL, "COLUMN,...", "tagmill.group.by", .repeats = true,
-     .help = "make one row of the rows that agree in these"},
+     .is_common = true, .help = "make one row of the rows that agree in these"},
     {"--agg", NULL, "NAME=FN(COL)", "tagmill.agg", .repeats = true,
-     .help = "count, sum, min, max, mean, distinct or list, in each group"},
+     .is_common = true, .help = "count, sum, min, max, mean, distinct or list, in each group"},
     {"--sort-by", NULL, "COL[:desc],...", "tagmill.sort.by", .repeats = true,
-     .help = "sort the rows; ties keep their order"},
+     .is_common = true, .help = "sort the rows; ties keep their order"},
     {"--limit", NULL, "N", "tagmill.limit",
-     .help = "keep only the first N rows"},
+     .is_common = true, .help = "keep only the first N rows"},
     {"--table", NULL, "NAME", "tagmill.tables", .repeats = true, .opens_table = true,
      .help = "the -w, --each and -c behind this fill OUTPUT/NAME"},
     {"--count", NULL, NULL, "tagmill.count",
@@ -85,13 +85,13 @@ static const struct command_option code_options[] = {
 
 static const struct command_option output_options[] = {
     {"--output", "-o", "PATH", "mapred.output.dir",
-     .help = "a file (rows.csv, rows.jsonl.gz), or else a directory"},
+     .is_common = true, .help = "a file (rows.csv, rows.jsonl.gz), or else a directory"},
     {"--overwrite", NULL, NULL, "tagmill.output.overwrite",
      .help = "replace the output, once the new one is complete"},
     {"--resume", NULL, NULL, "tagmill.output.resume",
      .help = "keep what a failed run of this command has finished"},
     {"--format", "-f", "NAME", "tagmill.output.format",
-     .help = "csv, tsv, jsonl, excel, hive, text or xml"},
+     .is_common = true, .help = "csv, tsv, jsonl, excel, hive, text or xml"},
     {"--template", NULL, "TEXT", "tagmill.output.template",
      .help = "a line of raw text for each row, as in '{id}\\t{title}'"},
     {"--no-header", NULL, NULL, "tagmill.output.header", .value = "false",
@@ -128,7 +128,7 @@ static const struct command_option running_options[] = {
 };
 
 static const struct command_option generic_options[] = {
-    {"-D", NULL, "NAME=VALUE", .help = "set any property"},
+    {"-D", NULL, "NAME=VALUE", .is_common = true, .help = "set any property"},
     {"-conf", NULL, "FILE", .help = "read properties from a configuration file"},
     {"--help", "-h", NULL, .help = "show this help"},
     {"-jt", NULL, "HOST:PORT", "mapred.job.tracker", .help = "the JobTracker"},

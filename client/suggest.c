@@ -2,7 +2,7 @@
 
 #include "common/base/alloc.h"
 
-enum { LONGEST_NAME = 40, SHORTEST_ABBREVIATION = 3 };
+enum { LONGEST_NAME = 64, SHORTEST_ABBREVIATION = 3 };
 
 static struct slice without_dashes(struct slice name)
 {

@@ -20,7 +20,8 @@ if [[ -f $TAGMILL_CONF_DIR/tagmill-env.sh ]]; then
     # shellcheck source=/dev/null
     source "$TAGMILL_CONF_DIR/tagmill-env.sh"
 fi
-TAGMILL=$(realpath -ms "${TAGMILL:-$scripts/../build/tagmill}")
+[[ -d $scripts/../bin ]] && built=bin || built=build # an installation, or the source tree
+TAGMILL=$(realpath -ms "${TAGMILL:-$scripts/../$built/tagmill}")
 export TAGMILL
 [[ -x $TAGMILL ]] || die "$TAGMILL is not built: run scripts/quickstart.sh"
 

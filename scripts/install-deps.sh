@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Installs, with apt, those Debian packages that tagmill needs and this machine lacks.
-# Usage: install-deps.sh [--test | --all]
-#   --test  also what the tests need
-#   --all   also what the tests and the linters need
+# Usage: install-deps.sh [--package | --test | --all]
+#   --package  also what makes a .deb
+#   --test     also what the tests need
+#   --all      also what the tests and the linters need
 set -euo pipefail
 
 build_packages=(
@@ -31,15 +32,17 @@ test_packages=(
 )
 browser_packages=(chromium chromium-driver python3-selenium)
 spark_packages=(default-jre-headless)
+deb_packages=(dpkg-dev file)
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck flake8 mypy)
 
 case "$*" in
 "") packages=("${build_packages[@]}") ;;
+--package) packages=("${build_packages[@]}" "${deb_packages[@]}") ;;
 --test) packages=("${build_packages[@]}" "${test_packages[@]}") ;;
 --all) packages=("${build_packages[@]}" "${test_packages[@]}" "${browser_packages[@]}"
-    "${spark_packages[@]}" "${lint_packages[@]}") ;;
+    "${spark_packages[@]}" "${deb_packages[@]}" "${lint_packages[@]}") ;;
 *)
-    echo "usage: $0 [--test | --all]" >&2
+    echo "usage: $0 [--package | --test | --all]" >&2
     exit 2
     ;;
 esac

@@ -3,7 +3,7 @@
 # have all joined. Daemons that are running already are left as they are.
 set -euo pipefail
 # shellcheck source=scripts/cluster-setup.sh
-source "$(dirname "$0")/cluster-setup.sh"
+source "$(dirname "$(realpath "$0")")/cluster-setup.sh"
 (($# == 0)) || die "usage: ${0##*/} [--config DIR]"
 
 refuse_unreachable_jobtracker() {

@@ -2,7 +2,7 @@
 # Stops the JobTracker here, and the TaskTrackers on the hosts of the slaves file.
 set -euo pipefail
 # shellcheck source=scripts/cluster-setup.sh
-source "$(dirname "$0")/cluster-setup.sh"
+source "$(dirname "$(realpath "$0")")/cluster-setup.sh"
 (($# == 0)) || die "usage: ${0##*/} [--config DIR]"
 
 # shellcheck disable=SC2317 # called by name

@@ -3,7 +3,7 @@
 # shows the end of its log.
 set -euo pipefail
 # shellcheck source=scripts/cluster-setup.sh
-source "$(dirname "$0")/cluster-setup.sh"
+source "$(dirname "$(realpath "$0")")/cluster-setup.sh"
 
 usage() {
     cat >&2 <<END

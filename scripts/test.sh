@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 python=/usr/bin/python3 # the one that Debian's packages are for
-source_directories=(client common examples include jobtracker tasktracker tests web)
+source_directories=(client common examples include jobtracker packaging tasktracker tests web)
 
 step() {
     printf '\n== %s\n' "$1"

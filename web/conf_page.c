@@ -22,7 +22,7 @@ static void add_defaults(Pb__ConfView *view, struct arena *arena)
     struct conf *defaults = conf_new();
     view->defaults = part_list(arena, conf_count(defaults));
     for (size_t i = 0; i < conf_count(defaults); i++) {
-        const char *name = conf_name(defaults, i), *value = conf_get(defaults, name);
+        const char *name = conf_name_at(defaults, i), *value = conf_get(defaults, name);
         Pb__Property *property = value ? masked(name, value, arena) : NULL;
         if (property &&
             !bsearch(&property, view->properties, view->n_properties, sizeof property, by_name))

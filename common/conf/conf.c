@@ -166,11 +166,6 @@ size_t conf_count(const struct conf *conf)
     return conf->names.count;
 }
 
-const char *conf_name(const struct conf *conf, size_t index)
-{
-    return conf->names.items[index].data;
-}
-
 const char *conf_label(const struct conf *conf, const char *name)
 {
     const struct conf_entry *entry = conf_find(conf, name);

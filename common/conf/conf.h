@@ -34,14 +34,12 @@ void conf_unset(struct conf *conf, const char *name);
 /* The expanded value, valid until conf changes; NULL if the property has none. */
 const char *conf_get(const struct conf *conf, const char *name);
 
-/* The names of the properties, in their Hadoop 1 spelling; NULL behind the last. */
+/* The names of the properties, with a value or without, in their Hadoop 1 spelling: first those of
+ * the defaults, then the others as they were set. NULL behind the last. */
+size_t conf_count(const struct conf *conf);
 const char *conf_name_at(const struct conf *conf, size_t index);
 /* The name itself, if Hadoop 2 has no other. */
 const char *conf_hadoop2_name(const char *name);
-
-/* All properties that are known, with a value or without, in no order. */
-size_t conf_count(const struct conf *conf);
-const char *conf_name(const struct conf *conf, size_t index);
 
 /* A value that is missing, does not parse or is out of range is an ERR_USAGE. */
 MUST_CHECK int conf_get_bool(const struct conf *conf, const char *name, bool *out,

@@ -5,18 +5,16 @@
 #include "common/rows/writer.h"
 #include "common/simd/cpu.h"
 
-static const struct row_format *const formats[] = {&csv_format,   &tsv_format,  &jsonl_format,
-                                                   &excel_format, &text_format, &hive_format,
-                                                   &xml_format};
+const struct row_format *const row_formats[] = {&csv_format, &tsv_format, &jsonl_format, &excel_format, &text_format, &hive_format, &xml_format, NULL};
 
 const struct row_format *row_format_named(const char *name, struct error *err)
 {
-    for (size_t i = 0; i < ARRAY_LEN(formats); i++)
-        if (strcasecmp(formats[i]->name, name) == 0)
-            return formats[i];
+    for (size_t i = 0; row_formats[i]; i++)
+        if (strcasecmp(row_formats[i]->name, name) == 0)
+            return row_formats[i];
     struct buf known = {0};
-    for (size_t i = 0; i < ARRAY_LEN(formats); i++)
-        buf_printf(&known, "%s%s", i ? ", " : "", formats[i]->name);
+    for (size_t i = 0; row_formats[i]; i++)
+        buf_printf(&known, "%s%s", i ? ", " : "", row_formats[i]->name);
     error_set(err, ERR_USAGE, "unknown format \"%s\"", name);
     error_hint(err, "The formats are %s.", buf_text(&known));
     buf_free(&known);
@@ -25,10 +23,10 @@ const struct row_format *row_format_named(const char *name, struct error *err)
 
 const struct row_format *row_format_for_extension(struct slice extension)
 {
-    for (size_t i = 0; i < ARRAY_LEN(formats); i++)
-        if (strlen(formats[i]->extension) == extension.len &&
-            strncasecmp(formats[i]->extension, extension.data, extension.len) == 0)
-            return formats[i];
+    for (size_t i = 0; row_formats[i]; i++)
+        if (strlen(row_formats[i]->extension) == extension.len &&
+            strncasecmp(row_formats[i]->extension, extension.data, extension.len) == 0)
+            return row_formats[i];
     return NULL;
 }
 

@@ -18,6 +18,7 @@ struct row_format {
 
 extern const struct row_format csv_format, tsv_format, jsonl_format, excel_format, hive_format,
     text_format, xml_format;
+extern const struct row_format *const row_formats[]; /* ends with NULL */
 
 /* An unknown name is an ERR_USAGE that lists the known ones. */
 const struct row_format *row_format_named(const char *name, struct error *err);

@@ -1,0 +1,35 @@
+# Runs at install time, since only then is the prefix known. `source` is the source tree.
+set(home "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/tagmill")
+set(bin "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin")
+
+function(install_link target link)
+  file(CREATE_LINK "${target}" "${link}" SYMBOLIC)
+  string(LENGTH "$ENV{DESTDIR}" staging_length)
+  string(SUBSTRING "${link}" ${staging_length} -1 installed)
+  set(CMAKE_INSTALL_MANIFEST_FILES ${CMAKE_INSTALL_MANIFEST_FILES} "${installed}" PARENT_SCOPE)
+endfunction()
+
+file(MAKE_DIRECTORY "${bin}")
+install_link(../lib/tagmill/bin/tagmill "${bin}/tagmill")
+install_link(../lib/tagmill/scripts/start-all.sh "${bin}/tagmill-start-all")
+install_link(../lib/tagmill/scripts/stop-all.sh "${bin}/tagmill-stop-all")
+install_link(../lib/tagmill/scripts/tagmill-daemon.sh "${bin}/tagmill-daemon")
+
+if(CMAKE_INSTALL_PREFIX MATCHES "^/usr/?$")
+  set(conf /etc/tagmill)
+  install_link(${conf} "${home}/conf")
+else()
+  set(conf "${CMAKE_INSTALL_PREFIX}/etc/tagmill")
+  install_link(../../etc/tagmill "${home}/conf")
+endif()
+foreach(name slaves tagmill-env.sh tagmill-site.xml)
+  if(NOT EXISTS "$ENV{DESTDIR}${conf}/${name}") # it may have been edited
+    file(INSTALL "${source}/conf/${name}" DESTINATION "${conf}")
+  endif()
+endforeach()
+
+foreach(daemon jobtracker tasktracker)
+  set(unit tagmill-${daemon}@)
+  configure_file("${source}/packaging/daemon.service.in" "${made}/${unit}.service" @ONLY)
+  file(INSTALL "${made}/${unit}.service" DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/systemd/system")
+endforeach()
