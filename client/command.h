@@ -43,8 +43,8 @@ struct invocation {
 
 struct command {
     const char *name;
-    const char *summary; /* a short line for the list of commands; NULL to stay out of it */
-    const char *usage;   /* what follows "tagmill NAME": "[OPTIONS] INPUT..." */
+    const char *summary;  /* a short line for the list of commands; NULL to stay out of it */
+    const char *usage;    /* what follows "tagmill NAME": "[OPTIONS] INPUT..." */
     const char *examples; /* whole lines, indented; NULL only if it has no summary */
     const char *details;  /* whole lines, shown before the options; or NULL */
     enum command_syntax syntax;

@@ -33,6 +33,8 @@ const struct command command_jobtracker = {
     .name = "jobtracker",
     .summary = "the daemon that schedules the cluster's jobs, in the foreground",
     .usage = "[OPTIONS]",
+    .examples = "  tagmill jobtracker -jt master.example.org:9001\n",
+    .details = "It logs to standard error. start-all.sh runs both daemons in the background.\n",
     .syntax = SYNTAX_OPTIONS,
     .run = jobtracker_main,
 };
@@ -41,6 +43,8 @@ const struct command command_tasktracker = {
     .name = "tasktracker",
     .summary = "the daemon that runs tasks, in the foreground",
     .usage = "[OPTIONS]",
+    .examples = "  tagmill tasktracker -jt master.example.org:9001\n",
+    .details = "It logs to standard error, and needs a copy of the JobTracker's key.\n",
     .syntax = SYNTAX_OPTIONS,
     .run = tasktracker_main,
 };

@@ -22,6 +22,7 @@ const struct command command_getconf = {
     .name = "getconf",
     .summary = "print the value that a property has here",
     .usage = "NAME",
+    .examples = "  tagmill getconf mapred.job.tracker\n",
     .syntax = SYNTAX_WORDS,
     .run = getconf_main,
 };

@@ -54,7 +54,8 @@ void help_print_command(const struct command *command, FILE *out)
 static void add_name(struct buf *list, const char *name)
 {
     const char *line_end = list->len ? memrchr(list->data, '\n', list->len) : NULL;
-    bool fits = line_end && (size_t)(list->data + list->len - line_end) + strlen(name) < SCREEN_WIDTH;
+    bool fits =
+        line_end && (size_t)(list->data + list->len - line_end) + strlen(name) < SCREEN_WIDTH;
     buf_printf(list, "%s%s", fits ? " " : "\n  ", name);
 }
 
@@ -71,6 +72,7 @@ void help_print_brief(const struct command *command, FILE *out)
             else
                 add_name(&others, option->name);
     }
-    fprintf(out, "\n\"tagmill help %s\" also describes these:%s\n", command->name, buf_text(&others));
+    fprintf(out, "\n\"tagmill help %s\" also describes these:%s\n", command->name,
+            buf_text(&others));
     buf_free(&others);
 }

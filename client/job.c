@@ -250,6 +250,8 @@ const struct command command_job = {
     .name = "job",
     .summary = "submit, watch, list or kill jobs, as `hadoop job` does",
     .usage = "ACTION",
+    .examples = "  tagmill job -list all\n"
+                "  tagmill job -status job_202601311200_0001\n",
     .details =
         "  -submit FILE            submit the job in a configuration file, and do not wait\n"
         "  -status ID              its progress, failure and counters\n"

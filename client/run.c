@@ -332,12 +332,11 @@ const struct command command_run = {
     .name = "run",
     .summary = "run a job in this process, on all cores",
     .usage = "[OPTIONS] INPUT...",
-    .details =
-        "An INPUT is a file, a directory or a glob. Without -o, rows go to standard output.\n"
-        "\n"
-        "  tagmill run menu.xml\n"
-        "  tagmill run menu.xml -t food -c name,price\n"
-        "  tagmill run dump.xml.gz -t page -w 'ns=0' -c id,title -o pages.jsonl\n",
+    .examples = "  tagmill run menu.xml\n"
+                "  tagmill run menu.xml -t food -c name,price\n"
+                "  tagmill run dump.xml.gz -t page -w 'ns=0' -c id,title -o pages.jsonl\n",
+    .details = "An INPUT is a file, a directory, a glob, a URL, or - for standard input.\n"
+               "Without -o, rows go to standard output.\n",
     .syntax = SYNTAX_JOB,
     .run = run_main,
 };

@@ -151,11 +151,10 @@ const struct command command_streaming = {
     .name = "streaming",
     .summary = "run a Hadoop Streaming job",
     .usage = "-input PATH -output DIR -mapper COMMAND -reducer COMMAND ...",
+    .examples = "  tagmill streaming -input logs -output counts -file map.py -mapper map.py \\\n"
+                "      -reducer aggregate\n",
     .details =
-        "It runs in this process with -jt local, or if no JobTracker is named and none is up.\n"
-        "\n"
-        "  tagmill streaming -input logs -output counts -file map.py -mapper map.py \\\n"
-        "      -reducer aggregate\n",
+        "It runs in this process with -jt local, or if no JobTracker is named and none is up.\n",
     .syntax = SYNTAX_OPTIONS,
     .options = streaming_options,
     .run = streaming_main,

@@ -63,10 +63,9 @@ const struct command command_submit = {
     .name = "submit",
     .summary = "run a job on the cluster, or on Slurm or Spark",
     .usage = "[OPTIONS] INPUT... -o OUTPUT",
+    .examples = "  tagmill submit dump.xml -t page -c id,title -o pages\n",
     .details = "Every host must see the inputs and the output's directory under the same paths.\n"
-               "Ctrl-C kills the job, and keeps its finished parts for --resume.\n"
-               "\n"
-               "  tagmill submit dump.xml -t page -c id,title -o pages\n",
+               "Ctrl-C kills the job, and keeps its finished parts for --resume.\n",
     .syntax = SYNTAX_JOB,
     .options = options,
     .run = submit_main,

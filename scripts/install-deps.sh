@@ -28,7 +28,7 @@ build_packages=(
 test_packages=(
     libcmocka-dev python3 python3-lxml python3-pytest python3-pytest-xdist python3-snappy
     iproute2 openssh-client openssh-server
-    openssl procps sqlite3 bzip2 xz-utils zstd
+    groff-base openssl procps sqlite3 bzip2 xz-utils zstd
 )
 browser_packages=(chromium chromium-driver python3-selenium)
 spark_packages=(default-jre-headless)

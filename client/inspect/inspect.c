@@ -145,12 +145,10 @@ const struct command command_inspect = {
     .name = "inspect",
     .summary = "show what is in a file, and the command that would extract it",
     .usage = "[OPTIONS] INPUT...",
-    .details =
-        "Large input is sampled. The options of a job say which records to look at, and are\n"
-        "passed on to the command that is proposed.\n"
-        "\n"
-        "  tagmill inspect dump.xml.bz2\n"
-        "  tagmill inspect map.osm -t way --each tag --full\n",
+    .examples = "  tagmill inspect dump.xml.bz2\n"
+                "  tagmill inspect map.osm -t way --each tag --full\n",
+    .details = "Large input is sampled. The options of a job say which records to look at, and\n"
+               "are passed on to the command that is proposed.\n",
     .syntax = SYNTAX_JOB,
     .options = options,
     .run = inspect_main,

@@ -122,6 +122,7 @@ const struct command command_commit = {
     .name = "commit",
     .summary = "confirm a plan's tasks, run what is still owed, and publish",
     .usage = "[OPTIONS] DIR",
+    .examples = "  tagmill commit work\n",
     .details = "Maps that are missing or guessed wrongly, and all reduces, run on this host.\n"
                "It is safe to repeat.\n",
     .syntax = SYNTAX_WORDS,

@@ -60,9 +60,9 @@ const struct command command_plan = {
     .name = "plan",
     .summary = "cut a job into tasks for any scheduler, and print their number",
     .usage = "--plan DIR [OPTIONS] INPUT... -o OUTPUT",
-    .details = "  n=$(tagmill plan --plan work dump.xml -t page -c id,title -o pages)\n"
-               "  seq 0 $((n - 1)) | xargs -n 1 -P 8 tagmill task work\n"
-               "  tagmill commit work\n",
+    .examples = "  n=$(tagmill plan --plan work dump.xml -t page -c id,title -o pages)\n"
+                "  seq 0 $((n - 1)) | xargs -n 1 -P 8 tagmill task work\n"
+                "  tagmill commit work\n",
     .syntax = SYNTAX_JOB,
     .options = options,
     .run = plan_main,

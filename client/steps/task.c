@@ -167,6 +167,7 @@ const struct command command_task = {
     .name = "task",
     .summary = "run map tasks of a plan",
     .usage = "DIR NUMBER|FIRST-LAST...",
+    .examples = "  tagmill task work 0\n",
     .details = "Tasks count from 0. They may run anywhere, in any order, and more than once.\n",
     .syntax = SYNTAX_WORDS,
     .run = task_main,

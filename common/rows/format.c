@@ -5,7 +5,9 @@
 #include "common/rows/writer.h"
 #include "common/simd/cpu.h"
 
-const struct row_format *const row_formats[] = {&csv_format, &tsv_format, &jsonl_format, &excel_format, &text_format, &hive_format, &xml_format, NULL};
+const struct row_format *const row_formats[] = {&csv_format,   &tsv_format,  &jsonl_format,
+                                                &excel_format, &text_format, &hive_format,
+                                                &xml_format,   NULL};
 
 const struct row_format *row_format_named(const char *name, struct error *err)
 {

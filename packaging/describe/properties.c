@@ -9,7 +9,8 @@
 static const char opening[] =
     "# Properties\n\n"
     "This page is made from [conf/tagmill-default.xml](../conf/tagmill-default.xml) by\n"
-    "`ninja -C build properties`. [Configuration](configuration.md) says where to set them. A second\n"
+    "`ninja -C build properties`. [Configuration](configuration.md) says where to set them. A "
+    "second\n"
     "name is that of Hadoop 2.\n";
 
 static bool is_named(const xmlNode *node, const char *name)

@@ -22,10 +22,32 @@ def test_version_and_overview(tagmill):
     assert tagmill(status=2).err == overview
 
 
-def test_help_shows_examples_before_options(tagmill):
-    text = tagmill("run", "in.xml", "--help").out
-    assert text == tagmill("help", "run").out
-    assert text.index("  tagmill run ") < text.index("-t, --tag")
+def test_each_help_fits_a_screen_and_starts_with_examples(tagmill):
+    commands = re.findall(r"^  (\w+)  +\w", tagmill("--help").out, re.MULTILINE)
+    assert {"run", "job", "tasktracker"} <= set(commands)
+    for command in commands:
+        lines = tagmill(command, "--help").out.splitlines()
+        assert len(lines) <= 40 and max(map(len, lines)) <= 100, command
+        assert lines[3].startswith("  ") and f"tagmill {command} " in lines[3], command
+
+
+def test_brief_help_names_every_option_of_the_full_one(tagmill):
+    brief, full = tagmill("run", "in.xml", "--help").out, tagmill("help", "run").out
+    options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", full, re.MULTILINE)
+    assert len(options) > 50 and set(options) <= set(re.findall(r"--[\w-]+", brief))
+
+
+@pytest.mark.parametrize("name, meant", [
+    ("tagmill.splt.size", "tagmill.split.size"), ("mapred.reduce.task", "mapred.reduce.tasks"),
+    ("mapreduce.job.reduce", "mapreduce.job.reduces"), ("tagmill.zzzzzzzz", "tagmill.zzzzzzzz")])
+def test_a_mistyped_property_gets_a_suggestion(tagmill, name, meant):
+    assert re.search(f"warning: there is no.* {meant}\\??\n", tagmill("run", *JOB, f"-D{name}=1").err)
+    assert meant in tagmill("run", *JOB, f"-D{name}=1", "--strict", status=2).err
+
+
+def test_other_properties_are_the_users_own(tagmill):
+    words = ["-Dmy.threshold=3", "-Dmapred.child.java.opts=-Xmx1g", "-Dmapred.job.queue.name=q"]
+    assert tagmill("run", *JOB, "-q", *words).err == ""
 
 
 @pytest.mark.parametrize(

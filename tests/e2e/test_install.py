@@ -1,0 +1,93 @@
+"""`cmake --install` and the .deb: what they hold works with no source tree."""
+
+import shutil
+import subprocess
+
+import pytest
+from conftest import PROGRAM, ROOT, TIMEOUT, write_properties
+from test_cluster_scripts import free_address
+
+BUILD = PROGRAM.parent
+
+
+def call(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Moved after it was installed."""
+    first = tmp_path_factory.mktemp("install") / "first"
+    call("cmake", "--install", BUILD, "--prefix", first)
+    return first.rename(first.with_name("second"))
+
+
+@pytest.fixture
+def type_in(tagmill, prefix, tmp_path):
+    env = {name: value for name, value in tagmill.env.items() if not name.startswith("TAGMILL")}
+    env |= {"PATH": f"{prefix}/bin:/usr/bin:/bin", "PKG_CONFIG_PATH": f"{prefix}/share/pkgconfig"}
+    shutil.copytree(prefix / "share/doc/tagmill/examples", tmp_path, dirs_exist_ok=True)
+    return lambda script: call("bash", "-ec", script, cwd=tmp_path, env=env)
+
+
+def test_a_plugin_builds_with_pkg_config(type_in):
+    assert type_in("cc -shared -fPIC $(pkg-config --cflags tagmill) word_count.c -o count.so\n"
+                   "echo b a b | tagmill run - --lines --plugin count.so") == "a\t1\nb\t2\n"
+
+
+def test_a_cluster_runs_on_the_installed_configuration(type_in, prefix):
+    names = "job.tracker", "job.tracker.http.address", "task.tracker.http.address"
+    write_properties(prefix / "etc/tagmill/tagmill-site.xml",
+                     {f"mapred.{name}": free_address() for name in names})
+    assert type_in("trap 'tagmill-stop-all >&2' EXIT; tagmill-start-all >&2\n"
+                   "tagmill submit menu.xml -t food --count -o n.txt; cat n.txt") == "3\n"
+
+
+def test_installing_again_keeps_the_configuration(tmp_path):
+    call("cmake", "--install", BUILD, "--prefix", tmp_path)
+    (tmp_path / "etc/tagmill/slaves").write_text("mine\n")
+    call("cmake", "--install", BUILD, "--prefix", tmp_path)
+    assert (tmp_path / "lib/tagmill/conf/slaves").read_text() == "mine\n"
+    unit = (tmp_path / "lib/systemd/system/tagmill-tasktracker@.service").read_text()
+    assert f'ExecStart="{tmp_path}/bin/tagmill" tasktracker\n' in unit
+
+
+@pytest.mark.parametrize("typed, completions", [
+    ("sub", "submit"), ("--config d ru", "run"), ("run a.xml --spl", "--split-size"),
+    ("run -f js", "jsonl"), ("job -kill", "-kill -kill-task"), ("run a.x", ""),
+    ("run -D tagmill.split.s", "tagmill.split.size")])
+def test_completion(type_in, prefix, typed, completions):
+    assert type_in(f". '{prefix}/share/bash-completion/completions/tagmill'\n"
+                   f"COMP_WORDS=(tagmill {typed}) COMP_CWORD={len(typed.split())}\n"
+                   "_tagmill; echo ${COMPREPLY[*]}").strip() == completions
+
+
+def test_the_manual_page_has_every_option(tagmill, prefix):
+    page = call("groff", "-man", "-ww", "-Tascii", "-P-cbou", prefix / "share/man/man1/tagmill.1")
+    for command in "run", "submit", "streaming":
+        options = [line.split()[0].rstrip(",") for line in tagmill("help", command).out.splitlines()
+                   if line.startswith("  -")]
+        assert options and all(f" {option}" in page for option in options)
+    assert "{id}\\t{title}" in page
+
+
+def test_the_reference_of_properties_is_current():
+    made = (BUILD / "packaging/properties.md").read_text()
+    assert (ROOT / "docs/properties.md").read_text() == made, "run: ninja -C build properties"
+
+
+@pytest.mark.slow
+def test_the_package(tmp_path):
+    call("cpack", "-B", tmp_path, cwd=BUILD)
+    package, = tmp_path.glob("tagmill_*.deb")
+    depends = call("dpkg-deb", "--field", package, "Depends")
+    assert all(name in depends for name in ("libevent", "libmicrohttpd", "libsqlite3", "libisal"))
+    call("dpkg-deb", "--raw-extract", package, root := tmp_path / "root")
+    assert all((root / name[1:]).is_file()
+               for name in (root / "DEBIAN/conffiles").read_text().split())
+    assert str((root / "usr/lib/tagmill/conf").readlink()) == "/etc/tagmill"
+    assert call(root / "usr/bin/tagmill", "--version") == call(PROGRAM, "--version")
+    unit = (root / "usr/lib/systemd/system/tagmill-jobtracker@.service").read_text()
+    assert 'ExecStart="/usr/bin/tagmill" jobtracker\n' in unit
