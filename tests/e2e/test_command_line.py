@@ -41,7 +41,8 @@ def test_brief_help_names_every_option_of_the_full_one(tagmill):
     ("tagmill.splt.size", "tagmill.split.size"), ("mapred.reduce.task", "mapred.reduce.tasks"),
     ("mapreduce.job.reduce", "mapreduce.job.reduces"), ("tagmill.zzzzzzzz", "tagmill.zzzzzzzz")])
 def test_a_mistyped_property_gets_a_suggestion(tagmill, name, meant):
-    assert re.search(f"warning: there is no.* {meant}\\??\n", tagmill("run", *JOB, f"-D{name}=1").err)
+    done = tagmill("run", *JOB, f"-D{name}=1")
+    assert re.search(f"warning: there is no.* {meant}\\??\n", done.err)
     assert meant in tagmill("run", *JOB, f"-D{name}=1", "--strict", status=2).err
 
 
