@@ -207,9 +207,9 @@ static void give_answer(struct replay *replay, struct launch *launch)
 }
 
 /* True if the wave is over. Answers are given as they are found, so that few wait in memory. */
-static bool answer_wave(struct replay *replay)
+static bool answer_wave(struct replay *replay, bool is_thorough)
 {
-    for (size_t i = replay->given; i < replay->count; i++) {
+    for (size_t i = replay->given; i < replay->count && (is_thorough || i == replay->given); i++) {
         struct launch *launch = &replay->launches[i];
         if (!launch->answer)
             look_for_answer(replay, launch);
@@ -219,14 +219,15 @@ static bool answer_wave(struct replay *replay)
     return replay->given == replay->count;
 }
 
-struct replay_state replay_advance(struct replay *replay)
+struct replay_state replay_advance(struct replay *replay, bool is_thorough)
 {
     char *attempts = plan_dir_path(replay->dir, PLAN_DIR_ATTEMPTS);
     plan_dir_refresh(attempts);
     free(attempts);
     sched_set_time(replay->sched, clock_wall_ms());
-    while (answer_wave(replay)) {
+    while (answer_wave(replay, is_thorough)) {
         launch_wave(replay);
+        is_thorough = true;
         if (!replay->count)
             break;
     }

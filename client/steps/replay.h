@@ -26,8 +26,9 @@ struct replay_state {
     uint64_t needless; /* errands so far that the scheduler gave up before they had an answer */
 };
 
-/* Reads what attempts have reported, and goes as far as that allows. */
-struct replay_state replay_advance(struct replay *replay);
+/* Reads what attempts have reported, and goes as far as that allows. Unless it is thorough, it
+ * stops reading at the first errand that is still owed, so that `owed` may be too high. */
+struct replay_state replay_advance(struct replay *replay, bool is_thorough);
 /* The errands that are owed, as a new round. The caller calls message_free. */
 Pb__Round *replay_owed(const struct replay *replay);
 /* Once no worker is left: fails this session's owed attempts that never reported. */

@@ -16,9 +16,9 @@ enum {
     FEW_MAPS = 8,
     /* Looking at the directory must stay a small load on a file server. */
     LEAST_PAUSE_MS = 50,
-    LONGEST_USUAL_PAUSE_MS = 1000,
+    LONGEST_PAUSE_MS = 1000,
     AGES_IN_A_PAUSE = 30,
-    LOOKS_IN_A_PAUSE = 10,
+    REST_AFTER_A_LOOK = 20, /* at all errands, in times its length */
 };
 
 struct rounds {
@@ -26,7 +26,7 @@ struct rounds {
     const char *lease; /* if set, only a few maps are run, and only while this file exists */
     struct replay *replay;
     struct replay_state now;
-    uint64_t look_ms; /* that it took to learn it */
+    uint64_t next_thorough_ms;
     struct follower follower;
     uint32_t count;
 };
@@ -36,22 +36,26 @@ static bool owes_few_maps(const struct rounds *rounds)
     return rounds->now.owed && rounds->now.owes_maps && rounds->now.owed <= FEW_MAPS;
 }
 
-static void look(struct rounds *rounds)
+static void look(struct rounds *rounds, bool must_be_thorough)
 {
     uint64_t start = clock_steady_ms();
-    rounds->now = replay_advance(rounds->replay);
+    bool is_thorough = must_be_thorough || start >= rounds->next_thorough_ms;
+    rounds->now = replay_advance(rounds->replay, is_thorough);
+    if (!is_thorough && rounds->now.owed)
+        return;
     Pb__JobStatus *status = replay_status(rounds->replay);
     follower_show(&rounds->follower, status);
     message_free(status);
-    rounds->look_ms = clock_steady_ms() - start;
+    uint64_t end = clock_steady_ms();
+    rounds->next_thorough_ms = end + REST_AFTER_A_LOOK * (end - start);
 }
 
 static int pause_a_while(struct rounds *rounds, uint64_t age_ms, struct error *err)
 {
-    uint64_t usual = MIN(MAX(age_ms / AGES_IN_A_PAUSE, LEAST_PAUSE_MS), LONGEST_USUAL_PAUSE_MS);
+    uint64_t pause_ms = MIN(MAX(age_ms / AGES_IN_A_PAUSE, LEAST_PAUSE_MS), LONGEST_PAUSE_MS);
     struct pollfd events[] = {{rounds->setup.signal_fd, POLLIN, 0},
                               {rounds->setup.engine->wake_fd, POLLIN, 0}};
-    poll(events, ARRAY_LEN(events), (int)MAX(usual, LOOKS_IN_A_PAUSE * rounds->look_ms));
+    poll(events, ARRAY_LEN(events), (int)pause_ms);
     if (events[0].revents || (rounds->lease && access(rounds->lease, F_OK) < 0))
         return error_set(err, ERR_CANCELLED, "the job was interrupted");
     return 0;
@@ -63,7 +67,7 @@ static int mourn(struct rounds *rounds, const struct replay_state *before, const
 {
     if (replay_bury(rounds->replay, why, err) < 0)
         return -1;
-    look(rounds);
+    look(rounds, true);
     if (rounds->now.answers > before->answers)
         return 0;
     *err = *why;
@@ -86,7 +90,8 @@ static int await_round(struct rounds *rounds, const Pb__Round *round, struct err
         if (pause_a_while(rounds, clock_steady_ms() - start, err) < 0)
             return -1;
         state = engine->poll(engine, &why);
-        look(rounds); /* second, so that it sees all that idle workers have done */
+        /* Second, so that it sees all that idle workers have done. */
+        look(rounds, state != ENGINE_BUSY);
         if (!has_work_for(rounds, round, before.wave))
             return 0;
     }
@@ -130,7 +135,7 @@ static int run_rounds(struct rounds *rounds, uint64_t session, struct error *err
         follower_say(&rounds->follower, "Running job: %s", rounds->setup.dir->saved->job_id);
         follower_say(&rounds->follower, "Plan directory: %s", rounds->setup.dir->path);
     }
-    look(rounds);
+    look(rounds, true);
     int rc = 0;
     while (rc == 0 && (rounds->lease ? owes_few_maps(rounds) : rounds->now.owed > 0))
         rc = run_round(rounds, err);

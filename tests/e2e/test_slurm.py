@@ -110,6 +110,17 @@ def test_cancelling_keeps_the_finished_parts(tagmill, tmp_path, slurm, by):
     assert (tmp_path / "o.txt").read_text() == ALL_IDS and not hidden(tmp_path)
 
 
+def test_commit_finishes_the_job_of_a_submit_that_was_killed(tagmill, tmp_path):
+    mapper = noting(tmp_path, "", gate(tmp_path))
+    client = tagmill.start(*SUBMIT, *IDS, "--mapper", mapper, "-oo.txt")
+    wait_until(lambda: seen(tmp_path), "a mapper")
+    client.kill()
+    (directory,) = re.findall("Plan directory: (.*)", client.communicate()[1].decode())
+    (tmp_path / "open").touch()
+    tagmill("commit", directory)
+    assert (tmp_path / "o.txt").read_text() == ALL_IDS
+
+
 @pytest.mark.parametrize(
     "option, message",
     [

@@ -68,6 +68,13 @@ def test_commit_runs_only_what_is_owed(tagmill, tmp_path):
     assert list(map(int, (tmp_path / "o.txt").read_text().split())) == list(range(40))
 
 
+def test_a_limit_ends_the_work_early(tagmill, tmp_path):
+    mapper = f'[ "$mapred_task_partition" = 0 ] && exec cat; {gate(tmp_path)}'
+    plan(tagmill, *IDS, "--mapper", mapper, "--limit=3", "-oo.txt")
+    tagmill("commit", "p")
+    assert (tmp_path / "o.txt").read_text() == "0\n1\n2\n" and not hidden(tmp_path)
+
+
 def test_every_step_at_once(tagmill, tmp_path):
     output, words = job("tables")
     count = plan(tagmill, *words, "-o", output)
