@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/explain.h"
 #include "client/follow.h"
 #include "client/infer.h"
+#include "client/print_schema.h"
 #include "client/run_command.h"
 #include "common/base/message.h"
 #include "common/job/inputs.h"
@@ -50,7 +52,8 @@ struct conf *submission_conf(const struct invocation *call, const char *job_file
     if (!conf)
         return NULL;
     submission_name_user(conf);
-    if (conf_get(conf, "mapred.output.dir") || conf_get(conf, "tagmill.output.schema"))
+    if (conf_get(conf, "mapred.output.dir") || conf_get(conf, "tagmill.output.schema") ||
+        slice_is(slice_of(conf_get(conf, "tagmill.explain")), "true"))
         return conf;
     conf_free(conf);
     refuse_no_output(err);
@@ -64,7 +67,7 @@ struct job *submission_job(struct conf *conf, struct error *err)
 
 static int check_options(const struct job *job, struct error *err)
 {
-    if (job->output_kind == OUTPUT_STDOUT && !job->surveys)
+    if (job->output_kind == OUTPUT_STDOUT && !job->surveys && !job->explains)
         return refuse_no_output(err);
     struct sched_job_spec spec = {0};
     struct task_limits limits;
@@ -109,6 +112,21 @@ Pb__Plan *submission_plan(const struct job *job, struct error *err)
         return plan;
     message_free(plan);
     return NULL;
+}
+
+bool submission_is_only_described(const struct job *job)
+{
+    return schema_is_wanted(job) || job->explains;
+}
+
+int submission_describe(const struct job *job, struct error *err)
+{
+    if (schema_is_wanted(job))
+        return print_schema(job, err);
+    Pb__Plan *plan = submission_plan(job, err);
+    int rc = plan ? explain_print(job, plan, 0, err) : -1;
+    message_free(plan);
+    return rc;
 }
 
 struct connection *submission_send(const struct job *job, struct id_text *id, struct error *err)

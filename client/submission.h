@@ -14,6 +14,9 @@ struct conf *submission_conf(const struct invocation *call, const char *job_file
 /* Takes over conf, and passes on a NULL. If the job has no columns, this waits for a first job that
  * finds the fields. */
 struct job *submission_job(struct conf *conf, struct error *err);
+/* With --schema or --explain, a job is not run, but described on standard output. */
+bool submission_is_only_described(const struct job *job);
+MUST_CHECK int submission_describe(const struct job *job, struct error *err);
 /* A plan that other hosts can run. The caller frees it with message_free. */
 Pb__Plan *submission_plan(const struct job *job, struct error *err);
 /* Returns the connection, for the caller to close, once the JobTracker has stored the job. A job

@@ -4,14 +4,13 @@
 #include "client/command.h"
 #include "client/engines/submit.h"
 #include "client/follow.h"
-#include "client/print_schema.h"
 #include "client/submission.h"
 #include "common/job/output.h"
 
 static int submit_job(const struct job *job, struct error *err)
 {
-    if (schema_is_wanted(job))
-        return print_schema(job, err);
+    if (submission_is_only_described(job))
+        return submission_describe(job, err);
     bool detach;
     struct progress progress;
     if (conf_get_bool(job->conf, "tagmill.submit.detach", &detach, err) < 0 ||

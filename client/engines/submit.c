@@ -4,7 +4,6 @@
 
 #include "client/engines/tool.h"
 #include "client/infer.h"
-#include "client/print_schema.h"
 #include "client/run_signals.h"
 #include "client/steps/finale.h"
 #include "client/steps/rounds.h"
@@ -208,9 +207,9 @@ int engine_submit(struct conf *conf, struct error *err)
         conf_free(conf);
     else
         job = infer_job(conf, &(struct first_pass){survey_on_engine, .context = &session}, err);
-    int rc = !job                    ? -1
-             : schema_is_wanted(job) ? print_schema(job, err)
-                                     : run_job(&session, job, err);
+    int rc = !job                                ? -1
+             : submission_is_only_described(job) ? submission_describe(job, err)
+                                                 : run_job(&session, job, err);
     job_free(job);
     session_end(&session);
     return rc;

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "client/infer.h"
-#include "client/print_schema.h"
 #include "client/run.h"
 #include "client/steps/plan_dir.h"
 #include "client/submission.h"
@@ -43,9 +42,9 @@ static int plan_main(const struct invocation *call, struct error *err)
         return error_hint(err, "Name a new directory that every host can see.");
     }
     struct job *job = infer_job(conf, &(struct first_pass){.run = run_first_pass}, err);
-    int rc = !job                    ? -1
-             : schema_is_wanted(job) ? print_schema(job, err)
-                                     : save_plan(job, start_ms, err);
+    int rc = !job                                ? -1
+             : submission_is_only_described(job) ? submission_describe(job, err)
+                                                 : save_plan(job, start_ms, err);
     job_free(job);
     return rc;
 }

@@ -117,6 +117,8 @@ static int run_round(struct rounds *rounds, struct error *err)
     bool started = (!engine->program || frames_save(file, round, err) == 0) &&
                    engine->start(engine, &work, err) == 0;
     int rc = started ? await_round(rounds, round, err) : -1;
+    if (started && rc < 0 && engine->program)
+        follower_say(&rounds->follower, "Killing job: %s", dir->saved->job_id);
     unlink(file); /* if it stays, the engine's cancelling must do */
     if (started)
         engine->end_round(engine, rc < 0 || rounds->now.needless > needless);

@@ -156,6 +156,10 @@ static int task_main(const struct invocation *call, struct error *err)
         error_set(err, ERR_USAGE, "\"tagmill task\" needs a plan directory and a task's number");
         return error_hint(err, "As in \"tagmill task DIR 0\".");
     }
+    if (call->setting_count) {
+        error_set(err, ERR_USAGE, "a task takes all its properties from the plan");
+        return error_hint(err, "Give %s to \"tagmill plan\".", call->settings[0].option->name);
+    }
     struct plan_dir *dir = plan_dir_open(call->words[0], err);
     bool failed = !dir || run_maps(dir, call->words + 1, call->word_count - 1, err) < 0 ||
                   check_ending(dir, err) < 0;

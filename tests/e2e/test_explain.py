@@ -53,3 +53,12 @@ def test_each_input_says_how_it_is_cut(explain, tmp_path):
 def test_one_stream_is_shared_only_among_several_threads(explain):
     assert "scanned on the others" in explain("-", "-tr", "-ca", "-j2")
     assert "one task" in explain("-", "-tr", "-ca", "-j1")
+
+
+@pytest.mark.parametrize("words", [["submit"], ["submit", "--engine=slurm"], ["plan", "--plan=p"]])
+def test_a_job_for_other_hosts_is_not_started(explain, tmp_path, words):
+    before = sorted(tmp_path.iterdir())
+    job = ["in.xml", "-tr", "-ca", "-oout"]
+    assert explain(*words[1:], *job, command=words[0]) == explain(*job)
+    assert "first pass" in explain(*words[1:], "in.xml", command=words[0])
+    assert sorted(tmp_path.iterdir()) == before

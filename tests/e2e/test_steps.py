@@ -202,6 +202,7 @@ def test_an_input_that_changes_is_noticed(tagmill, tmp_path):
         (["task", "p"], 2, "a task's number"),
         *[(["task", "p", n], 2, "tasks are 0 to 0") for n in ("1", "-1", "0-", "0-1", "x", "")],
         (["task", "q", "0"], 1, "no plan in"),
+        (["task", "p", "0", "-Da=b"], 2, "from the plan"),
         (["commit"], 2, "one plan directory"),
         (["submit", *IDS, "-oo", "--engine=yarn"], 2, "slurm, spark"),
         (["submit", *IDS, "-oo", "--engine=slurm", "--detach"], 2, "nohup"),
