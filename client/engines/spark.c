@@ -141,6 +141,8 @@ static void introduce(struct spark *spark)
 static bool has_exited(struct spark *spark)
 {
     siginfo_t info = {0};
+    if (!spark->pid)
+        return true;
     if (waitid(P_PID, (id_t)spark->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && !info.si_pid)
         return false;
     kill(-spark->pid, SIGKILL);

@@ -28,9 +28,12 @@ def write_input(directory):
 
 
 def write_chain(directory):
-    """The arguments of a job whose splits cannot find their way: its markers look alike."""
-    (directory / "chain.txt").write_text("".join(f"|{n:05}|....." for n in range(150)))
-    return ["chain.txt", "--start=|", "--end=|", "--template={value}", "--split-size=61"]
+    """The arguments of a job whose 30 later splits all take an end marker for a start.
+
+    Each is put right only by the one before it.
+    """
+    (directory / "chain.txt").write_text("." * 9 + "".join(f"|{n:05}|....." for n in range(150)))
+    return ["chain.txt", "--start=|", "--end=|", "--template={value}", "--split-size=60"]
 
 
 JOBS = {

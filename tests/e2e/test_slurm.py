@@ -80,7 +80,7 @@ def test_repeats_and_reduces_run_in_arrays_of_the_sites_size(tagmill, tmp_path, 
 def test_a_chain_of_wrong_guesses_takes_three_rounds(tagmill, tmp_path):
     words = write_chain(tmp_path)
     said = tagmill(*SUBMIT, *words, "-oo.txt").err
-    assert len(rounds(said)) in (3, 4)  # the fourth if many more turn up behind a few
+    assert re.findall(r"runs (\d+) map", said) == ["31", "1", "1"]
     check_like_run(tagmill, words, tmp_path / "o.txt", said)
 
 
