@@ -174,7 +174,7 @@ static int run_attempt(struct hand *hand, const Pb__Errand *errand, struct error
         attempt_file_add(dir, hand->attempt, &hand->note, err) < 0)
         return -1;
     bool has_output =
-        task_is_of_last_stage(errand->task, dir->plan->n_reduces) && !dir->job->surveys;
+        task_is_of_last_stage(errand->task, dir->plan->n_reduces) && dir->plan->staging;
     char *output =
         has_output ? output_attempt_path(dir->plan, attempt_id_text(hand->attempt).text) : NULL;
     hand->note.report = complete_report(hand, run_task(hand, errand, output));
