@@ -126,11 +126,25 @@ void progress_offer_resume(const struct progress *progress)
               stderr);
 }
 
+static void summarize_copy(const struct progress *progress, const struct tally *tally)
+{
+    int64_t files = tally_get(tally, COUNTER_FILES_COPIED);
+    uint64_t bytes = (uint64_t)tally_get(tally, COUNTER_BYTES_COPIED);
+    uint64_t ms = clock_steady_ms() - progress->start_ms;
+    fprintf(stderr, "tagmill: %" PRId64 " file%s copied, %" PRId64 " skipped, %s in %s (%s/s)\n",
+            files, files == 1 ? "" : "s", tally_get(tally, COUNTER_FILES_SKIPPED),
+            units_bytes(bytes).text, units_duration(ms).text, rate_of(bytes, ms).text);
+}
+
 void progress_summarize(struct progress *progress, const struct tally *tally)
 {
     progress_clear(progress);
     if (progress->quiet)
         return;
+    if (tally_find(tally, COUNTER_FILES_COPIED)) {
+        summarize_copy(progress, tally);
+        return;
+    }
     print_users_counters(tally);
     int64_t records = tally_get(tally, COUNTER_MAP_INPUT_RECORDS);
     const struct tally_entry *reduced = tally_find(tally, COUNTER_REDUCE_OUTPUT_RECORDS);

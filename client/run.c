@@ -18,6 +18,7 @@
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/message.h"
+#include "common/fs/writer.h"
 #include "common/job/shipped.h"
 #include "jobtracker/core/planner.h"
 #include "jobtracker/core/splits.h"
@@ -93,6 +94,7 @@ static void end_by_signal(void *argument)
 {
     struct run *run = argument;
     progress_clear(&run->progress);
+    fs_abandon_writers();
     remove_leftovers(run, run->threads + 1); /* each may yet add a file, and foil one try */
     signals_release(&run->signals);
     _exit(EXIT_FAILURE); /* process 1, as in a container, survives its own signals */
@@ -198,7 +200,7 @@ static int run_with_ledger(struct run *run, struct error *err)
 static bool should_stream(const struct job *job)
 {
     bool has_several_reduces = job->reduce_stages && job->reduces[job->reduce_stages - 1] > 1;
-    return job->output_kind == OUTPUT_STDOUT ||
+    return (job->output_kind == OUTPUT_STDOUT && job->code != CODE_COPY) ||
            (job->output_kind == OUTPUT_FILE && !has_several_reduces);
 }
 
@@ -239,7 +241,8 @@ static int produce(struct run *run, struct error *err)
 /* Maps that print their rows leave nothing behind, so there a signal may simply end the process. */
 static int produce_tidily(struct run *run, struct error *err)
 {
-    if (run->job->output_kind == OUTPUT_STDOUT && !needs_scratch(run) && !run->job->skips_bad)
+    if (run->job->output_kind == OUTPUT_STDOUT && !needs_scratch(run) && !run->job->skips_bad &&
+        run->job->code != CODE_COPY)
         return produce(run, err);
     if (signals_hold(&run->signals, err) < 0)
         return -1;

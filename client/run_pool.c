@@ -12,6 +12,7 @@
 #include "client/run_signals.h"
 #include "common/base/files.h"
 #include "common/base/message.h"
+#include "common/fs/url.h"
 #include "tasktracker/task/runner.h"
 
 enum { LEAST_SIZE_FOR_A_THREAD = 256 << 10 };
@@ -73,6 +74,8 @@ static void discard(struct pool *pool, struct attempt_id attempt)
         row_order_discard(&pool->order, attempt);
         return;
     }
+    if (!pool->setup.spec->plan->staging)
+        return;
     char *path = output_attempt_path(pool->setup.spec->plan, attempt_id_text(attempt).text);
     output_remove_attempt(path);
     free(path);
@@ -185,7 +188,7 @@ static Pb__TaskReport *run_task(struct worker *worker, const struct sched_launch
     if (task.map && worker->pool->setup.has_spare_cores)
         decode_apart(task.map->split);
     local_shuffle_equip(&worker->host, worker->pool->setup.scratch);
-    if (!worker->host.rows && task_is_of_last_stage(&task, plan->n_reduces))
+    if (plan->staging && !worker->host.rows && task_is_of_last_stage(&task, plan->n_reduces))
         task.output = output_attempt_path(plan, name.text);
     Pb__TaskReport *report = worker->child ? run_child_run(worker->child, &task, &worker->host)
                                            : task_runner_run(worker->runner, &task, &worker->host);
@@ -320,7 +323,7 @@ struct pool *pool_start(const struct pool_setup *setup, struct error *err)
         .done_fd = done_fd,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_work = PTHREAD_COND_INITIALIZER,
-        .order = {.temp_dir = staging ? staging : files_temp_dir()},
+        .order = {.temp_dir = staging && !fs_is_remote(staging) ? staging : files_temp_dir()},
     };
     sched_tracker_join(pool->sched, &(struct sched_tracker_spec){.name = "local",
                                                                  .map_slots = setup->threads,

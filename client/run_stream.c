@@ -24,7 +24,8 @@ enum {
  * Streaming job expects one mapper for such a file, and a plugin runs in other processes. */
 static bool may_have_more_maps(const struct job *job, bool streams)
 {
-    if (job->resumes || job->code == CODE_STREAMING || job->code == CODE_PLUGIN)
+    if (job->resumes || job->code == CODE_STREAMING || job->code == CODE_PLUGIN ||
+        job->code == CODE_COPY)
         return false;
     return streams || (job->code == CODE_ROWS && !job->reduce_stages);
 }

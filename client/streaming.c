@@ -2,11 +2,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "client/connection.h"
-#include "client/engines/submit.h"
-#include "client/follow.h"
 #include "client/help.h"
-#include "client/run.h"
+#include "client/launch.h"
 #include "client/streaming_options.h"
 #include "client/submission.h"
 #include "common/base/message.h"
@@ -15,8 +12,6 @@
 #include "common/job/destination.h"
 #include "common/job/shipped.h"
 #include "tasktracker/task/streaming/keys.h"
-
-#define JOBTRACKER "mapred.job.tracker"
 
 /* Hadoop's exit statuses. */
 enum status { SUCCEEDED, FAILED, FILE_NOT_FOUND, INVALID_JOB, OUTPUT_EXISTS, NOT_LAUNCHED };
@@ -58,7 +53,10 @@ static enum status check_files(const struct job *job, struct error *err)
     else if (!(patterns = conf_get_inputs(job->conf, err)))
         status = FAILED;
     for (size_t i = 0; patterns && !status && patterns[i]; i++)
-        status = fs_list_inputs(patterns[i], plan, err) < 0 ? NOT_LAUNCHED : SUCCEEDED;
+        status =
+            fs_list_inputs(conf_get(job->conf, DEFAULT_FS_PROPERTY), patterns[i], plan, err) < 0
+                ? NOT_LAUNCHED
+                : SUCCEEDED;
     if (status == OUTPUT_EXISTS)
         error_hint(err, "Remove it, or replace it with -D tagmill.output.overwrite=true.");
     free(patterns);
@@ -66,58 +64,14 @@ static enum status check_files(const struct job *job, struct error *err)
     return status;
 }
 
-static bool names_a_jobtracker(const struct conf *conf)
-{
-    struct conf *defaults = conf_new();
-    bool named = strcmp(conf_get(conf, JOBTRACKER), conf_get(defaults, JOBTRACKER)) != 0 ||
-                 strcmp(conf_label(conf, JOBTRACKER), JOBTRACKER) != 0;
-    conf_free(defaults);
-    return named;
-}
-
-/* Unconfigured, Hadoop runs a job locally; but an unconfigured cluster works too, if it is up. */
-static bool runs_here(const struct conf *conf)
-{
-    if (strcmp(conf_get(conf, JOBTRACKER), "local") == 0)
-        return true;
-    if (names_a_jobtracker(conf))
-        return false;
-    struct error absent;
-    struct connection *connection = connection_open(conf, &absent);
-    bool is_down = !connection;
-    connection_close(connection);
-    return is_down;
-}
-
-static enum status run_on_cluster(const struct job *job, struct error *err)
-{
-    bool detach;
-    struct progress progress;
-    struct id_text id;
-    if (conf_get_bool(job->conf, "tagmill.submit.detach", &detach, err) < 0 ||
-        progress_start(&progress, job, err) < 0)
-        return INVALID_JOB;
-    struct connection *connection = submission_send(job, &id, err);
-    if (!connection)
-        return NOT_LAUNCHED;
-    if (detach)
-        puts(id.text);
-    int rc = detach ? 0 : follow_own_job(connection, id.text, &progress, NULL, err);
-    connection_close(connection);
-    follow_end_if_interrupted();
-    return rc < 0 ? FAILED : SUCCEEDED;
-}
-
 static enum status launch(struct job *job, struct error *err)
 {
+    static const enum status statuses[] = {[LAUNCH_SUCCEEDED] = SUCCEEDED,
+                                           [LAUNCH_FAILED] = FAILED,
+                                           [LAUNCH_INVALID] = INVALID_JOB,
+                                           [LAUNCH_REFUSED] = NOT_LAUNCHED};
     enum status status = check_files(job, err);
-    if (status)
-        return status;
-    if (engine_is_chosen(job->conf))
-        return engine_submit_job(job, err) < 0 ? FAILED : SUCCEEDED;
-    if (!runs_here(job->conf))
-        return run_on_cluster(job, err);
-    return run_here(job, err) < 0 ? FAILED : SUCCEEDED;
+    return status ? status : statuses[launch_job(job, err)];
 }
 
 static bool asks_for_help(const struct invocation *call)

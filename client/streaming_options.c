@@ -32,7 +32,7 @@ const struct command_option streaming_options[] = {
     {"-background", NULL, NULL, "tagmill.submit.detach", .help = "print the job's id and return"},
     {"-jobconf", NULL, "NAME=VALUE...", .takes_many = true, .help = "as -D"},
     {"-additionalconfspec", NULL, "FILE", .help = "as -conf"},
-    {"-fs", "-dfs", "URI", "fs.default.name", .help = "only \"local\" or file:///"},
+    {"-fs", "-dfs", "URI", "fs.default.name", .help = "the file system of paths with no scheme"},
     {"-io", NULL, "NAME", .help = "only \"text\""},
     {"-libjars", NULL, "LIST", .help = "ignored, with a warning"},
     {"-mapdebug", "-reducedebug", "PATH", .help = "ignored, with a warning"},

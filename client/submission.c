@@ -10,6 +10,7 @@
 #include "client/print_schema.h"
 #include "client/run_command.h"
 #include "common/base/message.h"
+#include "common/fs/fs.h"
 #include "common/job/inputs.h"
 #include "common/job/paths.h"
 #include "common/rpc/secret.h"
@@ -67,7 +68,8 @@ struct job *submission_job(struct conf *conf, struct error *err)
 
 static int check_options(const struct job *job, struct error *err)
 {
-    if (job->output_kind == OUTPUT_STDOUT && !job->surveys && !job->explains)
+    if (job->output_kind == OUTPUT_STDOUT && !job->surveys && !job->explains &&
+        job->code != CODE_COPY)
         return refuse_no_output(err);
     struct sched_job_spec spec = {0};
     struct task_limits limits;
@@ -82,7 +84,8 @@ static int hand_over(struct connection *connection, const struct job *job, Pb__P
     char token[2 * TOKEN_BYTES + 1];
     if (secret_random_hex(token, TOKEN_BYTES, err) < 0 || output_prepare(job, plan, err) < 0)
         return -1;
-    run_command_describe(plan);
+    if (job->code != CODE_COPY)
+        run_command_describe(plan);
     Pb__Submit submit = PB__SUBMIT__INIT;
     submit.token = token;
     submit.plan = plan;
@@ -132,7 +135,8 @@ int submission_describe(const struct job *job, struct error *err)
 struct connection *submission_send(const struct job *job, struct id_text *id, struct error *err)
 {
     Pb__Plan *plan = submission_plan(job, err);
-    struct connection *connection = plan ? connection_open(job->conf, err) : NULL;
+    struct connection *connection =
+        plan && fs_locate_inputs(plan, err) == 0 ? connection_open(job->conf, err) : NULL;
     if (connection && hand_over(connection, job, plan, id, err) < 0) {
         connection_close(connection);
         connection = NULL;

@@ -5,7 +5,9 @@ find_package(BZip2 REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   icu-uc
+  jansson
   libarchive
+  libcurl>=7.85
   libevent_core libevent_openssl libevent_pthreads
   libisal
   liblzma

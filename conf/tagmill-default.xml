@@ -5,6 +5,12 @@
 
   <!-- Input -->
   <property>
+    <name>fs.default.name</name>
+    <value>file:///</value>
+    <description>The file system of inputs and outputs that have no scheme: file:///, s3://BUCKET or
+      webhdfs://NAMENODE:PORT. In the last two, a relative path starts at /user/NAME.</description>
+  </property>
+  <property>
     <name>mapred.input.dir</name>
     <value/>
     <description>The files, directories and globs to read, joined by commas. Commas inside braces do
@@ -665,6 +671,11 @@
       through a proxy. Requests under them need the login token.</description>
   </property>
   <property>
+    <name>slave.host.name</name>
+    <value/>
+    <description>The name by which HDFS knows a TaskTracker's host, if that is not its own.</description>
+  </property>
+  <property>
     <name>mapred.task.tracker.http.address</name>
     <value>localhost:50060</value>
     <description>Where a TaskTracker serves its pages. Port 0 picks a free one.</description>
@@ -827,5 +838,33 @@
     <name>tagmill.commit.abandon</name>
     <value>false</value>
     <description>Whether "tagmill commit" ends the job without its output (--abandon).</description>
+  </property>
+
+  <!-- distcp -->
+  <property>
+    <name>tagmill.copy.target</name>
+    <value/>
+    <description>The directory into which the job copies its inputs. distcp sets it.</description>
+  </property>
+  <property>
+    <name>tagmill.copy.name</name>
+    <value/>
+    <description>The name of the one source in that directory, or "." for the directory itself.
+      distcp sets it.</description>
+  </property>
+  <property>
+    <name>tagmill.copy.update</name>
+    <value>false</value>
+    <description>Replace the files whose content differs (-update).</description>
+  </property>
+  <property>
+    <name>tagmill.copy.by.size</name>
+    <value>false</value>
+    <description>Take files of one size for the same (-skipcrccheck).</description>
+  </property>
+  <property>
+    <name>tagmill.copy.overwrite</name>
+    <value>false</value>
+    <description>Replace all files (-overwrite).</description>
   </property>
 </configuration>

@@ -75,9 +75,29 @@ void finalise_abandon(struct jobtracker *jt, struct live_job *job)
     finale_add(jt, job, abandon, abandoned);
 }
 
+struct discarding {
+    struct chore chore;
+    char *path;
+};
+
+static void discard(struct chore *chore)
+{
+    output_remove_attempt(((struct discarding *)chore)->path);
+}
+
+static void discarded(struct chore *chore)
+{
+    free(((struct discarding *)chore)->path);
+    free(chore);
+}
+
 void finalise_discard(struct jobtracker *jt, const struct live_job *job, struct attempt_id attempt)
 {
-    if (job->plan->staging)
-        chores_remove_tree(jt->chores,
-                           output_attempt_path(job->plan, attempt_id_text(attempt).text));
+    if (!job->plan->staging)
+        return;
+    struct discarding *discarding = xmalloc(sizeof *discarding);
+    *discarding =
+        (struct discarding){{.work = discard, .done = discarded},
+                            output_attempt_path(job->plan, attempt_id_text(attempt).text)};
+    chores_add(jt->chores, &discarding->chore);
 }

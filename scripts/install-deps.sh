@@ -10,9 +10,11 @@ build_packages=(
     gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler
     libarchive-dev
     libbz2-dev
+    libcurl4-openssl-dev
     libevent-dev
     libicu-dev
     libisal-dev
+    libjansson-dev
     liblzma-dev
     libmicrohttpd-dev
     libpcre2-dev
@@ -27,7 +29,7 @@ build_packages=(
 )
 test_packages=(
     libcmocka-dev python3 python3-lxml python3-pytest python3-pytest-xdist python3-snappy
-    iproute2 openssh-client openssh-server
+    curl iproute2 openssh-client openssh-server
     groff-base openssl procps sqlite3 bzip2 xz-utils zstd
 )
 browser_packages=(chromium chromium-driver python3-selenium)

@@ -98,7 +98,10 @@ static int serve_pages(struct daemon *daemon, struct error *err)
     daemon->web = web_server_new(tt->loop.base, address, &site, err);
     if (!daemon->web)
         return error_hint(err, "Port 0 in mapred.task.tracker.http.address picks a free one.");
-    if (gethostname(tt->host, sizeof tt->host - 1) < 0)
+    const char *host = conf_get(tt->conf, "slave.host.name");
+    if (host)
+        snprintf(tt->host, sizeof tt->host, "%s", host);
+    else if (gethostname(tt->host, sizeof tt->host - 1) < 0)
         return error_errno(err, "could not learn this host's name");
     *address = address_public(address);
     tt->name = xasprintf("tracker_%s:%s", tt->host, address_text(address).text);

@@ -41,18 +41,6 @@ int files_read_all(const char *path, struct buf *out, struct error *err)
                        err);
 }
 
-int files_copy_to(const char *path, int to, const char *name, struct error *err)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC), rc = 0;
-    if (fd < 0)
-        return error_errno(err, "could not open \"%s\"", path);
-    char block[READ_SIZE];
-    for (ssize_t got; rc == 0 && (got = TEMP_FAILURE_RETRY(read(fd, block, sizeof block)));)
-        rc = got < 0 ? error_errno(err, "could not read \"%s\"", path)
-                     : files_write_all(to, (struct slice){block, (size_t)got}, name, err);
-    return close_after(rc, fd, path, err);
-}
-
 int files_save(const char *path, struct slice bytes, struct error *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

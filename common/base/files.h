@@ -11,8 +11,6 @@
 MUST_CHECK int files_write_all(int fd, struct slice bytes, const char *path, struct error *err);
 /* Appends the whole file to out. */
 MUST_CHECK int files_read_all(const char *path, struct buf *out, struct error *err);
-/* Writes the whole file to fd, which `name` names in an error. */
-MUST_CHECK int files_copy_to(const char *path, int fd, const char *name, struct error *err);
 /* Makes or replaces a file, with no fsync. */
 MUST_CHECK int files_save(const char *path, struct slice bytes, struct error *err);
 /* Adds the names in dir that start with prefix, in order. */

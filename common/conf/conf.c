@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "common/base/embedded.h"
@@ -181,6 +182,19 @@ static Pb__Property *new_property(const char *name, const char *value)
     return property;
 }
 
+/* Hadoop's keys to S3, as in a core-site.xml. Each host has its own. */
+static bool is_key_to_s3(const char *name)
+{
+    static const char *const patterns[] = {
+        "fs.s3*.access.key",     "fs.s3*.secret.key",         "fs.s3*.session.token",
+        "fs.s3*.awsAccessKeyId", "fs.s3*.awsSecretAccessKey", "fs.s3*encryption.key",
+        "fs.s3*.password"};
+    for (size_t i = 0; i < ARRAY_LEN(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
 void conf_export(const struct conf *conf, Pb__Plan *plan)
 {
     assert(plan->n_properties == 0);
@@ -189,7 +203,7 @@ void conf_export(const struct conf *conf, Pb__Plan *plan)
     for (size_t i = 0; i < conf->names.count; i++) {
         const char *name = conf->names.items[i].data, *value = conf->entries[i].value;
         const char *usual = conf_get(defaults, name);
-        if (!value || (usual && strcmp(usual, value) == 0))
+        if (!value || is_key_to_s3(name) || (usual && strcmp(usual, value) == 0))
             continue;
         ARRAY_RESERVE(plan->properties, capacity, plan->n_properties + 1);
         plan->properties[plan->n_properties++] = new_property(name, value);
@@ -201,7 +215,8 @@ void conf_export_final(const struct conf *conf, Pb__Plan *plan)
 {
     size_t capacity = plan->n_properties;
     for (size_t i = 0; i < conf->names.count; i++) {
-        if (!conf->entries[i].final || !conf->entries[i].value)
+        if (!conf->entries[i].final || !conf->entries[i].value ||
+            is_key_to_s3(conf->names.items[i].data))
             continue;
         ARRAY_RESERVE(plan->properties, capacity, plan->n_properties + 1);
         plan->properties[plan->n_properties++] =

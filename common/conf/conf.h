@@ -54,7 +54,8 @@ MUST_CHECK int conf_get_size(const struct conf *conf, const char *name, uint64_t
  * that set it if one did. Valid until conf changes. */
 const char *conf_label(const struct conf *conf, const char *name);
 
-/* Sets the properties of plan, which then owns them: all that differ from the defaults. */
+/* Sets the properties of plan, which then owns them: all that differ from the defaults, except
+ * keys to S3. */
 void conf_export(const struct conf *conf, Pb__Plan *plan);
 /* Adds the final properties behind those of plan, so that they win. */
 void conf_export_final(const struct conf *conf, Pb__Plan *plan);

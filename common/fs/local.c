@@ -20,10 +20,9 @@ char *local_version(const struct stat *status)
     return xasprintf("%lld.%09ld", (long long)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
 }
 
-static int fail_changed(struct error *err)
+int local_descriptor(const struct fs_file *file)
 {
-    error_set(err, ERR_BAD_INPUT, "the file has changed since the job started");
-    return error_hint(err, "Wait until nothing writes to it, and run the job again.");
+    return ((const struct local_file *)file)->fd;
 }
 
 static int check_unchanged(int fd, const Pb__Input *input, struct error *err)
@@ -110,4 +109,15 @@ static int local_close(struct fs_file *base, struct error *err)
     return rc;
 }
 
-const struct store local_store = {"file", local_list, local_open, local_read, local_close};
+const struct store local_store = {
+    .open = local_open,
+    .read = local_read,
+    .close = local_close,
+    .stat = local_stat,
+    .list = local_list_directory,
+    .write = local_write,
+    .finish = local_finish,
+    .release = local_release,
+    .rename = local_rename,
+    .append = local_append,
+};

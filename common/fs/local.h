@@ -1,7 +1,6 @@
-/* local.h - what the parts of the local store share. */
+/* local.h - the parts of the local store, and what only it can do. */
 #pragma once
 
-#include <glob.h>
 #include <sys/stat.h>
 
 #include "common/fs/store.h"
@@ -10,12 +9,28 @@
 
 /* A file's Input.version. The caller frees it. */
 char *local_version(const struct stat *status);
+int local_descriptor(const struct fs_file *file);
+/* An error that is only the text of errno. Returns -1. */
+int local_fail(struct error *err);
 
 MUST_CHECK int local_list(const char *pattern, struct listing *listing, struct error *err);
 
-/* The paths that pattern matches, in byte order; perhaps none. A wildcard matches no hidden name.
- * The caller calls globfree, also after a failure. */
-MUST_CHECK int local_glob(const char *pattern, glob_t *matches, struct error *err);
+/* For a file that may outlive its writer, which fs_abandon_writers leaves alone. */
+struct fs_writer *local_writer_open(const char *path, int open_flags, struct error *err);
+MUST_CHECK int local_writer_cut(struct fs_writer *base, uint64_t size, struct error *err);
+/* A failure removes the file, since its content can no longer be trusted. */
+MUST_CHECK int local_writer_sync(struct fs_writer *base, struct error *err);
+/* Frees the writer, and leaves the file as it is. */
+void local_writer_leave(struct fs_writer *writer);
+/* False for a device or a pipe. */
+bool local_writer_is_of_file(const struct fs_writer *writer);
 
-/* The error for a path that cannot be listed, from errno. Returns -1. */
-int local_cannot_list(const char *path, struct error *err);
+/* For local_store. */
+int local_stat(const char *path, struct fs_status *out, struct error *err);
+int local_list_directory(const char *dir, const char *prefix, struct fs_entries *out,
+                         struct error *err);
+int local_rename(const char *from, const char *to, struct error *err);
+int local_write(struct fs_writer *base, struct slice bytes, struct error *err);
+int local_append(struct fs_writer *base, const Pb__Input *input, struct error *err);
+int local_finish(struct fs_writer *base, struct error *err);
+void local_release(struct fs_writer *base, bool aborts);

@@ -1,7 +1,6 @@
 /* Turns a local file name, directory or glob into inputs. */
 #include <dirent.h>
 #include <errno.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "common/base/slice.h"
@@ -22,7 +21,7 @@ struct ancestor {
 
 static int visit(const struct walk *walk, const char *path, const struct ancestor *parent);
 
-int local_cannot_list(const char *path, struct error *err)
+static int cannot_list(const char *path, struct error *err)
 {
     bool missing = errno == ENOENT || errno == ENOTDIR;
     error_errno(err, "could not read input \"%s\"", path);
@@ -30,12 +29,6 @@ int local_cannot_list(const char *path, struct error *err)
     return error_hint(err, missing
                                ? "Check the path's spelling, and where it leads if it is a link."
                                : "Check the path and its permissions.");
-}
-
-static char *join(const char *directory, const char *name)
-{
-    bool has_slash = slice_ends_with(slice_of(directory), SLICE("/"));
-    return xasprintf("%s%s%s", directory, has_slash ? "" : "/", name);
 }
 
 static void add_stream(struct listing *listing, char *name, char *path)
@@ -47,7 +40,7 @@ static void add_stream(struct listing *listing, char *name, char *path)
 static void add_file(const struct walk *walk, const char *path, const struct stat *status)
 {
     char *name = xasprintf("%.*s%s", SLICE_ARGS(walk->url_prefix), path);
-    char *absolute = path[0] == '/' ? xstrdup(path) : join(walk->working_directory, path);
+    char *absolute = path[0] == '/' ? xstrdup(path) : fs_join(walk->working_directory, path);
     if (S_ISREG(status->st_mode))
         listing_add(walk->listing, name, absolute, status->st_size, local_version(status));
     else
@@ -83,10 +76,10 @@ static int visit_directory(const struct walk *walk, const char *path, const stru
     struct dirent **entries;
     int count = scandir(path, &entries, is_visible, compare_entries);
     if (count < 0)
-        return local_cannot_list(path, walk->err);
+        return cannot_list(path, walk->err);
     int rc = 0;
     for (int i = 0; i < count && rc == 0; i++) {
-        char *child = join(path, entries[i]->d_name);
+        char *child = fs_join(path, entries[i]->d_name);
         rc = visit(walk, child, self);
         free(child);
     }
@@ -100,7 +93,7 @@ static int visit(const struct walk *walk, const char *path, const struct ancesto
 {
     struct stat status;
     if (stat(path, &status) < 0)
-        return local_cannot_list(path, walk->err);
+        return cannot_list(path, walk->err);
     if (S_ISDIR(status.st_mode))
         return visit_directory(walk, path, &(struct ancestor){&status, parent});
     if (parent && !S_ISREG(status.st_mode)) {
@@ -114,28 +107,16 @@ static int visit(const struct walk *walk, const char *path, const struct ancesto
 
 static int visit_matches(const struct walk *walk, const char *pattern)
 {
-    glob_t matches;
-    int rc = local_glob(pattern, &matches, walk->err);
-    if (rc == 0 && matches.gl_pathc == 0) {
-        error_set(walk->err, ERR_BAD_INPUT, "input pattern \"%s\" matches 0 files", pattern);
-        rc = error_hint(walk->err, "Check its spelling. Wildcards do not match names that start "
-                                   "with \"_\" or \".\".");
-    }
-    for (size_t i = 0; rc == 0 && i < matches.gl_pathc; i++)
-        if (i == 0 || strcmp(matches.gl_pathv[i - 1], matches.gl_pathv[i]) != 0)
-            rc = visit(walk, matches.gl_pathv[i], NULL);
-    globfree(&matches);
+    struct fs_entries matches = {0};
+    int rc = fs_expand(pattern, false, &matches, walk->err);
+    if (rc < 0)
+        walk->err->kind = ERR_BAD_INPUT;
+    else if (matches.count == 0)
+        rc = fail_no_match(pattern, walk->err);
+    for (size_t i = 0; rc == 0 && i < matches.count; i++)
+        rc = visit(walk, matches.items[i].path, NULL);
+    fs_entries_free(&matches);
     return rc;
-}
-
-/* What comes before the path in a file: URL. */
-static struct slice url_prefix(const char *pattern)
-{
-    static const char *const prefixes[] = {"file://localhost/", "file:///", "file:/"};
-    for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
-        if (strncasecmp(pattern, prefixes[i], strlen(prefixes[i])) == 0)
-            return (struct slice){pattern, strlen(prefixes[i]) - 1};
-    return (struct slice){0};
 }
 
 int local_list(const char *pattern, struct listing *listing, struct error *err)
@@ -144,15 +125,13 @@ int local_list(const char *pattern, struct listing *listing, struct error *err)
         add_stream(listing, xstrdup(pattern), xstrdup(LOCAL_STANDARD_INPUT));
         return 0;
     }
-    struct slice prefix = url_prefix(pattern);
+    struct slice prefix = {pattern, url_file_prefix(pattern)};
     const char *path = pattern + prefix.len;
     char *working_directory = path[0] == '/' ? xstrdup("/") : getcwd(NULL, 0);
     if (!working_directory)
         return error_errno(err, "could not find the working directory");
     struct walk walk = {listing, prefix, working_directory, err};
-    struct stat status;
-    bool literal = !strpbrk(path, "*?[{\\") || lstat(path, &status) == 0;
-    int rc = literal ? visit(&walk, path, NULL) : visit_matches(&walk, path);
+    int rc = fs_is_pattern(path) ? visit_matches(&walk, path) : visit(&walk, path, NULL);
     free(working_directory);
     return rc;
 }

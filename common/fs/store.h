@@ -1,7 +1,7 @@
-/* store.h - a place where inputs lie. A new one is a file, and a row in fs.c. */
+/* store.h - a place where files lie. A new one is a directory here, and a row in url.c. */
 #pragma once
 
-#include "common/fs/fs.h"
+#include "common/fs/writer.h"
 
 /* The inputs that one pattern stands for. Each is allocated as message_free expects. */
 struct listing {
@@ -12,20 +12,50 @@ struct listing {
 /* Takes over the three strings. */
 Pb__Input *listing_add(struct listing *listing, char *name, char *path, uint64_t size,
                        char *version);
+/* Both return -1. */
+int fail_changed(struct error *err);
+int fail_no_match(const char *pattern, struct error *err);
 
 /* The first member of each store's open file. */
 struct fs_file {
     const struct store *store;
 };
 
-/* Each function keeps the contract of its namesake in fs.h. */
+void writer_init(struct fs_writer *writer, const char *path);
+MUST_CHECK int writer_advance(struct fs_writer *writer, uint64_t len, struct error *err);
+void writer_free(struct fs_writer *writer);
+
+/* Each function keeps the contract of its namesake in fs.h, tree.h or writer.h, but lists in any
+ * order, and leaves it to the caller to name the path in an error. */
 struct store {
-    const char *scheme;
-    int (*list)(const char *pattern, struct listing *listing, struct error *err);
     struct fs_file *(*open)(const Pb__Input *input, struct error *err);
     ssize_t (*read)(struct fs_file *file, uint64_t offset, char *out, size_t len,
                     struct error *err);
     int (*close)(struct fs_file *file, struct error *err);
+    int (*stat)(const char *path, struct fs_status *out, struct error *err);
+    int (*list)(const char *dir, const char *prefix, struct fs_entries *out, struct error *err);
+    int (*write)(struct fs_writer *writer, struct slice bytes, struct error *err);
+    int (*finish)(struct fs_writer *writer, struct error *err);
+    /* Frees what the store has added to the writer, and if `aborts`, removes what it wrote. */
+    void (*release)(struct fs_writer *writer, bool aborts);
+
+    /* Of a remote store. fetch gets exactly these bytes of that version of the file. */
+    int (*fetch)(const Pb__Input *input, uint64_t offset, char *out, size_t len, struct error *err);
+    struct fs_writer *(*create)(const char *path, struct error *err);
+    int (*add_directory)(const char *dir, struct error *err);
+    int (*remove)(const char *path, struct error *err);
+
+    /* Each of the rest may be NULL. */
+    int (*rename)(const char *from, const char *to, struct error *err);
+    int (*walk)(const char *dir, bool with_hidden, struct fs_entries *out, struct error *err);
+    int (*locate)(Pb__Input *input, struct error *err);
+    void (*abort_uploads)(const char *path);
+    /* For a file of the same store. append calls writer_advance, and names the file in an
+     * error. copy returns 1, or 0 for a file that it cannot copy. */
+    int (*append)(struct fs_writer *writer, const Pb__Input *input, struct error *err);
+    int (*copy)(const Pb__Input *from, const char *to, struct error *err);
 };
 
-extern const struct store local_store;
+extern const struct store local_store, s3_store, webhdfs_store;
+
+const struct store *store_of(const char *path);

@@ -1,15 +1,15 @@
-/* Puts the winners' files together, inside the staging directory. */
+/* Puts the winners' files together. */
 #include "common/job/staging.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "common/base/files.h"
+#include "common/fs/copy.h"
+#include "common/fs/remote/errands.h"
 #include "common/job/bad_file.h"
 #include "common/job/output_file.h"
 #include "common/job/side_files.h"
+#include "common/resume/segments.h"
 #include "common/schema/schema.h"
 
 enum { LEAST_PART_DIGITS = 5 };
@@ -33,16 +33,47 @@ int staging_write_count(const struct job *job, const char *path, int64_t rows, s
 static int join_pieces(const struct job *job, const Pb__Plan *plan,
                        const struct output_manifest *manifest, const char *path, struct error *err)
 {
-    struct output_file *file = output_open_framed(job, path, err);
-    int rc = file ? 0 : -1;
-    for (size_t i = 0; rc == 0 && i < manifest->count; i++) {
-        if (!manifest->attempts[i])
-            continue;
-        char *piece = output_attempt_path(plan, manifest->attempts[i]);
-        rc = output_add_piece(file, piece, err);
+    struct names pieces = {0};
+    for (size_t i = 0; i < manifest->count; i++) {
+        char *piece =
+            manifest->attempts[i] ? output_attempt_path(plan, manifest->attempts[i]) : NULL;
+        if (piece)
+            names_add(&pieces, slice_of(piece));
         free(piece);
     }
-    return finish_after(rc, file, err);
+    struct output_file *file = output_open_framed(job, path, err);
+    int rc = finish_after(file ? output_add_pieces(file, &pieces, err) : -1, file, err);
+    names_free(&pieces);
+    return rc;
+}
+
+/* Adds the files that hold the output, if one process has written it in a remote store. */
+static int list_whole(const Pb__Plan *plan, struct names *paths, struct error *err)
+{
+    if (!fs_is_remote(plan->staging))
+        return 0;
+    char *result = staging_path(plan, STAGING_RESULT);
+    int found = fs_exists(result, err);
+    if (found > 0)
+        names_add(paths, slice_of(result));
+    free(result);
+    return found ? MIN(found, 0) : segments_list(plan->staging, paths, &(uint64_t){0}, err);
+}
+
+static int make_file(const struct job *job, const Pb__Plan *plan,
+                     const struct output_manifest *manifest, const char *path, struct error *err)
+{
+    struct names whole = {0};
+    int rc = list_whole(plan, &whole, err);
+    if (rc == 0 && whole.count > 1) {
+        struct fs_writer *writer = fs_create(path, err);
+        rc = fs_finish_after(writer ? fs_append_paths(writer, &whole, err) : -1, writer, err);
+    } else if (rc == 0) {
+        rc = whole.count ? fs_rename_or_copy(whole.items[0].data, path, err)
+                         : join_pieces(job, plan, manifest, path, err);
+    }
+    names_free(&whole);
+    return rc;
 }
 
 /* All have the same width, so that they sort in order. */
@@ -54,28 +85,64 @@ static char *part_path(const struct job *job, const char *dir, size_t index, siz
                      job->compression ? compression_extension(job->compression) : "");
 }
 
-static int place_part(const struct job *job, const char *path, const char *part, struct error *err)
+/* The parts of one directory: the attempts' files with this suffix. */
+struct parts {
+    const struct job *job;
+    const Pb__Plan *plan;
+    const struct output_manifest *manifest;
+    const char *suffix, *dir;
+};
+
+static int place_staged(const struct job *job, const char *path, const char *part,
+                        struct error *err)
 {
-    if (!path) {
-        struct output_file *file = output_open_framed(job, part, err);
-        return file ? output_finish(file, err) : -1;
-    }
-    if (access(part, F_OK) == 0) /* it was moved before a crash */
+    struct fs_entry staged = {.path = (char *)path};
+    if (fs_stat(path, &staged.status, err) < 0)
+        return -1;
+    bool is_gone = staged.status.kind == FS_ABSENT;
+    if (job->is_lazy && !is_gone && staged.status.size == 0)
         return 0;
-    return rename(path, part) < 0 ? error_errno(err, "could not publish \"%s\"", path) : 0;
+    int is_taken = is_gone || staging_may_have(job, ATTEMPT_SIDE_FILES) ? fs_exists(part, err) : 0;
+    if (is_taken < 0 || (is_taken && is_gone)) /* it was moved before a crash */
+        return MIN(is_taken, 0);
+    if (is_gone)
+        return error_set(err, ERR_SYSTEM, "could not publish \"%s\": it is gone", path);
+    if (is_taken)
+        return side_files_refuse_twin(part, err);
+    return fs_can_rename(path) ? fs_rename(path, part, err) : fs_copy(&staged, part, err);
 }
 
-/* With its side files; a lazy job leaves out a part of no bytes. */
-static int place_task(const struct job *job, const Pb__Plan *plan, const char *attempt,
-                      const char *suffix, const char *dir, const char *part, struct error *err)
+/* A lazy job leaves out a part of no bytes. */
+static int place_part(void *context, size_t index, struct error *err)
 {
-    char *path = attempt ? xasprintf("%s/%s%s", plan->staging, attempt, suffix) : NULL;
-    struct stat info;
-    bool is_left_out = job->is_lazy && (!path || (stat(path, &info) == 0 && info.st_size == 0));
-    int rc = path ? side_files_publish(path, dir, err) : 0;
-    if (rc == 0 && !is_left_out)
-        rc = place_part(job, path, part, err);
-    free(path);
+    const struct parts *parts = context;
+    const char *attempt = parts->manifest->attempts[index];
+    char *part = part_path(parts->job, parts->dir, index, parts->manifest->count);
+    int rc = 0;
+    if (attempt) {
+        char *path = xasprintf("%s/%s%s", parts->plan->staging, attempt, parts->suffix);
+        rc = place_staged(parts->job, path, part, err);
+        free(path);
+    } else if (!parts->job->is_lazy) {
+        struct output_file *file = output_open_framed(parts->job, part, err);
+        rc = file ? output_finish(file, err) : -1;
+    }
+    free(part);
+    return rc;
+}
+
+static int place_side_files(const struct parts *parts, struct error *err)
+{
+    if (!staging_may_have(parts->job, ATTEMPT_SIDE_FILES))
+        return 0;
+    const struct output_manifest *manifest = parts->manifest;
+    int rc = side_files_publish_noted(parts->plan->staging, manifest->tally, parts->dir, err);
+    for (size_t i = 0; rc == 0 && !parts->job->counts && i < manifest->count; i++) {
+        char *path =
+            manifest->attempts[i] ? staging_path(parts->plan, manifest->attempts[i]) : NULL;
+        rc = path ? side_files_publish(path, parts->dir, err) : 0;
+        free(path);
+    }
     return rc;
 }
 
@@ -105,67 +172,60 @@ static int add_hive_schema(const struct job *job, const char *dir, struct error 
 
 static int mark_success(const struct job *job, const char *dir, struct error *err)
 {
-    if (add_hive_schema(job, dir, err) < 0 || add_note(job, dir, "_SUCCESS", SLICE(""), err) < 0)
+    if (add_hive_schema(job, dir, err) < 0 || add_note(job, dir, SUCCESS_MARK, SLICE(""), err) < 0)
         return -1;
-    return files_sync(dir, err);
+    return fs_sync(dir, err);
 }
 
-/* The parts are the attempts' files with this suffix. */
-static int place_parts(const struct job *job, const Pb__Plan *plan,
-                       const struct output_manifest *manifest, const char *suffix, const char *dir,
-                       struct error *err)
+static int place_parts(struct parts *parts, struct error *err)
 {
-    size_t count = job->counts ? 1 : manifest->count;
-    int rc = 0;
-    for (size_t i = 0; rc == 0 && i < count; i++) {
-        char *part = part_path(job, dir, i, count);
-        rc = job->counts ? staging_write_count(job, part, manifest->rows, err)
-                         : place_task(job, plan, manifest->attempts[i], suffix, dir, part, err);
-        free(part);
-    }
+    if (!parts->job->counts)
+        return errands_each(parts->manifest->count, fs_is_remote(parts->dir), place_part, parts,
+                            err);
+    char *part = part_path(parts->job, parts->dir, 0, 1);
+    int rc = staging_write_count(parts->job, part, parts->manifest->rows, err);
+    free(part);
     return rc;
 }
 
-static int gather_table(const struct job_table *table, const Pb__Plan *plan,
-                        const struct output_manifest *manifest, const char *parent,
-                        struct error *err)
+static int place_table(const struct job_table *table, struct parts parts, struct error *err)
 {
-    char *dir = xasprintf("%s/%s", parent, table->name);
+    char *dir = fs_join(parts.dir, table->name);
     char *suffix = xasprintf(ATTEMPT_TABLES "/%s", table->name);
-    bool failed = files_make_dirs(dir, 0777, err) < 0 ||
-                  place_parts(table->job, plan, manifest, suffix, dir, err) < 0 ||
-                  mark_success(table->job, dir, err) < 0;
+    parts = (struct parts){table->job, parts.plan, parts.manifest, suffix, dir};
+    int rc = fs_make_dirs(dir, err) < 0 ? -1 : place_parts(&parts, err);
     free(suffix);
     free(dir);
-    return failed ? -1 : 0;
+    return rc;
 }
 
-static int gather_parts(const struct job *job, const Pb__Plan *plan,
-                        const struct output_manifest *manifest, const char *dir, struct error *err)
+static int make_directory(const struct job *job, const Pb__Plan *plan,
+                          const struct output_manifest *manifest, const char *dir,
+                          struct error *err)
 {
-    if (files_make_dirs(dir, 0777, err) < 0 ||
-        bad_file_add_to(job, plan, manifest->tally, dir, err) < 0 ||
-        side_files_publish_noted(plan->staging, manifest->tally, dir, err) < 0)
+    struct parts parts = {job, plan, manifest, "", dir};
+    if (fs_make_dirs(dir, err) < 0 || bad_file_add_to(job, plan, manifest->tally, dir, err) < 0 ||
+        place_side_files(&parts, err) < 0)
         return -1;
-    int rc = job->table_count ? 0 : place_parts(job, plan, manifest, "", dir, err);
+    int rc = job->table_count ? 0 : place_parts(&parts, err);
     for (size_t i = 0; rc == 0 && i < job->table_count; i++)
-        rc = gather_table(&job->tables[i], plan, manifest, dir, err);
+        rc = place_table(&job->tables[i], parts, err);
+    for (size_t i = 0; rc == 0 && i < job->table_count; i++) {
+        char *own = fs_join(dir, job->tables[i].name);
+        rc = mark_success(job->tables[i].job, own, err);
+        free(own);
+    }
     return rc < 0 ? -1 : mark_success(job, dir, err);
 }
 
-static int make_draft(const struct job *job, const Pb__Plan *plan,
-                      const struct output_manifest *manifest, struct error *err)
+int staging_put_together(const struct job *job, const Pb__Plan *plan,
+                         const struct output_manifest *manifest, const char *path,
+                         struct error *err)
 {
-    char *draft = staging_path(plan, STAGING_DRAFT);
-    int rc;
     if (job->output_kind == OUTPUT_DIRECTORY)
-        rc = gather_parts(job, plan, manifest, draft, err);
-    else if (job->counts)
-        rc = staging_write_count(job, draft, manifest->rows, err);
-    else
-        rc = join_pieces(job, plan, manifest, draft, err);
-    free(draft);
-    return rc;
+        return make_directory(job, plan, manifest, path, err);
+    return job->counts ? staging_write_count(job, path, manifest->rows, err)
+                       : make_file(job, plan, manifest, path, err);
 }
 
 int staging_assemble(const struct job *job, const Pb__Plan *plan,
@@ -179,7 +239,8 @@ int staging_assemble(const struct job *job, const Pb__Plan *plan,
     bool needs_count = job->counts && job->output_kind == OUTPUT_FILE;
     if (rc < 0 || (inode && !needs_count))
         return rc;
-    if (make_draft(job, plan, manifest, err) < 0)
-        return -1;
-    return staging_rename(plan, STAGING_DRAFT, STAGING_RESULT, err);
+    char *draft = staging_path(plan, STAGING_DRAFT);
+    rc = staging_put_together(job, plan, manifest, draft, err);
+    free(draft);
+    return rc < 0 ? -1 : staging_rename(plan, STAGING_DRAFT, STAGING_RESULT, err);
 }

@@ -1,13 +1,9 @@
 #include "common/job/bad_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/files.h"
+#include "common/fs/copy.h"
 #include "common/job/destination.h"
 #include "common/job/output_file.h"
 #include "common/job/paths.h"
@@ -28,12 +24,11 @@ static char *path_beside(const struct job *job)
     return xasprintf("%.*s.bad.jsonl", (int)((dot ? dot : name + len) - path), path);
 }
 
-static int choose_given(struct job *job, const char *given, struct error *err)
+static int choose_given(struct job *job, struct error *err)
 {
-    char *absolute = path_absolute(given, err);
+    char *absolute = destination_settle(job->conf, FILE_PROPERTY, err);
     if (!absolute)
         return -1;
-    conf_set(job->conf, FILE_PROPERTY, absolute);
     job->bad_path = path_behind_links(absolute);
     free(absolute);
     if (!job->output_path || strcmp(job->bad_path, job->output_path) != 0)
@@ -47,9 +42,8 @@ int bad_file_choose(struct job *job, struct error *err)
     if (input_options_read(job->conf, &options, err) < 0)
         return -1;
     job->skips_bad = options.skips_bad;
-    const char *given = conf_get(job->conf, FILE_PROPERTY);
-    if (given)
-        return choose_given(job, given, err);
+    if (conf_get(job->conf, FILE_PROPERTY))
+        return choose_given(job, err);
     if (job->skips_bad && job->output_kind != OUTPUT_STDOUT)
         job->bad_path = job->output_kind == OUTPUT_FILE ? path_beside(job)
                                                         : xasprintf("%s/_bad", job->output_path);
@@ -66,14 +60,15 @@ static bool lies_in_output(const struct job *job)
 static bool is_device(const char *path)
 {
     struct stat info;
-    return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+    return !fs_is_remote(path) && stat(path, &info) == 0 && !S_ISREG(info.st_mode) &&
+           !S_ISDIR(info.st_mode);
 }
 
 static int check_name_in_output(const struct job *job, struct error *err)
 {
     const char *name = job->bad_path + strlen(job->output_path) + 1;
     if (!strchr(name, '/') && strncmp(name, "part-", strlen("part-")) != 0 &&
-        strcmp(name, "_SUCCESS") != 0)
+        strcmp(name, SUCCESS_MARK) != 0)
         return 0;
     error_set(err, ERR_USAGE, "--bad-file cannot be \"%s\" in the output directory", name);
     return error_hint(err, "Leave it out, and the bad records go to _bad there.");
@@ -89,13 +84,14 @@ int bad_file_check(const struct job *job, const Pb__Plan *plan, struct error *er
                                 .output_kind = OUTPUT_FILE,
                                 .output_path = job->bad_path,
                                 .overwrite = job->overwrite};
-    char *parent = path_parent(job->bad_path), *inside = xasprintf("%s/", job->bad_path);
-    int rc = destination_check(&of_file, plan, err);
-    if (rc == 0 && access(inside, F_OK) == 0)
+    char *parent = path_parent(job->bad_path);
+    struct fs_status old;
+    int rc = destination_check(&of_file, plan, err) < 0 ? -1 : fs_stat(job->bad_path, &old, err);
+    if (rc == 0 && old.kind == FS_DIRECTORY)
         rc = error_set(err, ERR_USAGE, "\"%s\" is a directory", job->bad_path);
-    if (rc == 0 && (rc = files_make_dirs(parent, 0777, err)) == 0 && access(parent, W_OK) < 0)
+    if (rc == 0 && (rc = fs_make_dirs(parent, err)) == 0 && !fs_is_remote(parent) &&
+        access(parent, W_OK) < 0)
         rc = error_errno(err, "could not write in \"%s\"", parent);
-    free(inside);
     free(parent);
     return rc < 0 ? error_wrap(err, "cannot keep bad records") : 0;
 }
@@ -159,31 +155,32 @@ static bool is_wanted(const struct job *job, const struct tally *tally)
     return conf_get(job->conf, FILE_PROPERTY);
 }
 
-static int write_pieces(const Pb__Plan *plan, const struct tally *tally, int fd, const char *name,
-                        struct error *err)
+static int write_pieces(struct fs_writer *writer, const void *pieces, struct error *err)
 {
-    int rc = 0;
-    for (size_t i = 0; rc == 0 && i < tally->count; i++) {
+    return fs_append_paths(writer, pieces, err);
+}
+
+/* To path, or to standard error if that is NULL. */
+static int write_file(const Pb__Plan *plan, const struct tally *tally, const char *path,
+                      bool replaces, struct error *err)
+{
+    struct names pieces = {0};
+    for (size_t i = 0; i < tally->count; i++) {
         if (!names_piece(&tally->entries[i]))
             continue;
         char *piece = xasprintf("%s/%s" ATTEMPT_BAD, plan->staging, tally->entries[i].name);
-        rc = files_copy_to(piece, fd, name, err);
+        names_add(&pieces, slice_of(piece));
         free(piece);
     }
-    return rc;
-}
-
-static int write_file(const Pb__Plan *plan, const struct tally *tally, const char *path,
-                      struct error *err)
-{
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return error_errno(err, "could not create \"%s\"", path);
-    int rc = write_pieces(plan, tally, fd, path, err);
-    if (rc == 0 && !is_device(path) && fsync(fd) < 0)
-        rc = error_errno(err, "could not sync \"%s\"", path);
-    if (close(fd) < 0 && rc == 0)
-        rc = error_errno(err, "could not close \"%s\"", path);
+    int rc;
+    if (replaces) {
+        rc = fs_replace(path, write_pieces, &pieces, err);
+    } else {
+        struct fs_writer *writer =
+            path ? fs_create(path, err) : fs_writer_of(STDERR_FILENO, "standard error");
+        rc = fs_finish_after(writer ? write_pieces(writer, &pieces, err) : -1, writer, err);
+    }
+    names_free(&pieces);
     return rc;
 }
 
@@ -193,25 +190,8 @@ int bad_file_add_to(const struct job *job, const Pb__Plan *plan, const struct ta
     if (!lies_in_output(job) || !is_wanted(job, tally))
         return 0;
     char *path = xasprintf("%s/%s", draft, path_name(job->bad_path));
-    int rc = write_file(plan, tally, path, err);
+    int rc = write_file(plan, tally, path, false, err);
     free(path);
-    return rc;
-}
-
-static int replace_file(const Pb__Plan *plan, const struct tally *tally, const char *path,
-                        struct error *err)
-{
-    char *parent = path_parent(path);
-    char *draft = xasprintf("%s/.tagmill-bad-%08" PRIx32, parent, arc4random());
-    int rc = write_file(plan, tally, draft, err);
-    if (rc == 0 && rename(draft, path) < 0)
-        rc = error_errno(err, "could not publish \"%s\"", path);
-    if (rc == 0)
-        rc = files_sync(parent, err);
-    else
-        unlink(draft); /* the error above is the one to report */
-    free(draft);
-    free(parent);
     return rc;
 }
 
@@ -221,13 +201,12 @@ int bad_file_publish(const struct job *job, const Pb__Plan *plan, const struct t
     const char *path = job->bad_path;
     if (!job->skips_bad || lies_in_output(job))
         return 0;
-    if (!path)
-        return write_pieces(plan, tally, STDERR_FILENO, "standard error", err);
-    if (is_device(path))
-        return write_file(plan, tally, path, err);
+    if (!path || is_device(path))
+        return write_file(plan, tally, path, false, err);
     if (is_wanted(job, tally))
-        return replace_file(plan, tally, path, err);
-    if (job->overwrite && unlink(path) < 0 && errno != ENOENT) /* it tells of the old output */
-        return error_errno(err, "could not remove \"%s\"", path);
-    return 0;
+        return write_file(plan, tally, path, true, err);
+    struct fs_status old = {0}; /* it tells of the old output */
+    if (job->overwrite && fs_stat(path, &old, err) < 0)
+        return -1;
+    return old.kind == FS_FILE ? fs_remove(path, err) : 0;
 }

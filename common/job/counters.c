@@ -37,6 +37,9 @@ static const struct {
     {COUNTER_REGEX_UNMATCHED, "Records that the pattern did not match"},
     {COUNTER_BAD_RECORDS, "Bad records skipped"},
     {COUNTER_RESUMED_TASKS, "Tasks kept from an earlier run"},
+    {COUNTER_FILES_COPIED, "Files copied"},
+    {COUNTER_BYTES_COPIED, "Bytes copied"},
+    {COUNTER_FILES_SKIPPED, "Files skipped"},
     {COUNTER_SKIPPED_LINES, "Lines outside records"},
     {COUNTER_REPEATED_SPLITS, "Repeated splits"},
 };

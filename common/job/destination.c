@@ -1,12 +1,10 @@
 #include "common/job/destination.h"
 
-#include <errno.h>
-#include <glob.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/conf/inputs.h"
+#include "common/fs/tree.h"
 #include "common/job/hadoop_codecs.h"
 #include "common/job/paths.h"
 
@@ -57,35 +55,37 @@ static int read_extension(struct job *job, const char *name, struct error *err)
     return 0;
 }
 
-static int make_absolute(struct conf *conf, const char *path, struct error *err)
+char *destination_settle(struct conf *conf, const char *property, struct error *err)
 {
-    if (slice_starts_with(slice_of(path), SLICE("file:///"))) {
-        conf_set(conf, OUTPUT_PROPERTY, path + strlen("file://"));
-        return 0;
-    }
-    if (strncmp(path + strcspn(path, ":/"), "://", 3) == 0) {
-        error_set(err, ERR_USAGE, "cannot write to the URL \"%s\"", path);
-        return error_hint(err, "Give the output a path on a local or mounted disk.");
-    }
-    char *absolute = path_absolute(path, err);
-    if (!absolute)
-        return -1;
-    conf_set(conf, OUTPUT_PROPERTY, absolute);
-    free(absolute);
-    return 0;
+    const char *given = conf_get(conf, property), *default_fs = conf_get(conf, DEFAULT_FS_PROPERTY);
+    char *qualified = fs_qualify(default_fs, given, err);
+    char *path = qualified ? path_absolute(qualified, err) : NULL;
+    free(qualified);
+    if (!path)
+        return NULL;
+    bool needs_scheme = !fs_is_remote(path) && !fs_is_local_default(default_fs);
+    bool needs_slash = fs_is_remote(path) && slice_ends_with(slice_of(given), SLICE("/"));
+    char *settled =
+        xasprintf("%s%s%s", needs_scheme ? "file://" : "", path, needs_slash ? "/" : "");
+    conf_set(conf, property, settled);
+    free(settled);
+    return path;
 }
 
-static int choose_path(struct job *job, const char *given, struct error *err)
+static int choose_path(struct job *job, struct error *err)
 {
-    size_t len = strlen(given);
-    while (len > 1 && given[len - 1] == '/')
-        len--;
-    char *path = xstrndup(given, len);
+    char *path = destination_settle(job->conf, OUTPUT_PROPERTY, err);
+    if (!path)
+        return -1;
+    const char *given = conf_get(job->conf, OUTPUT_PROPERTY);
+    for (size_t len = strlen(path); len > 1 && path[len - 1] == '/'; len--)
+        path[len - 1] = '\0';
     job->output_kind = OUTPUT_DIRECTORY;
     job->output_path = path_behind_links(path);
-    int rc = given[len] ? 0 : read_extension(job, path_name(path), err);
+    int rc =
+        slice_ends_with(slice_of(given), SLICE("/")) ? 0 : read_extension(job, fs_name(path), err);
     free(path);
-    const char *name = path_name(job->output_path);
+    const char *name = fs_name(job->output_path);
     if (rc == 0 && (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)) {
         error_set(err, ERR_USAGE, "the output \"%s\" has no name of its own", given);
         return error_hint(err, "Name a new file or directory, as in -o rows.csv or -o out.");
@@ -113,9 +113,7 @@ int destination_choose(struct job *job, struct error *err)
     const char *path = conf_get(job->conf, OUTPUT_PROPERTY);
     if (path && !*path)
         return error_set(err, ERR_USAGE, "%s is empty", conf_label(job->conf, OUTPUT_PROPERTY));
-    if (path && strcmp(path, "-") != 0 &&
-        (make_absolute(job->conf, path, err) < 0 ||
-         choose_path(job, conf_get(job->conf, OUTPUT_PROPERTY), err) < 0))
+    if (path && strcmp(path, "-") != 0 && choose_path(job, err) < 0)
         return -1;
     if (!job->format)
         job->format = &csv_format;
@@ -148,30 +146,56 @@ static bool leads_through(const char *path, const char *dir)
     return found;
 }
 
+/* A NameNode may go by several names. */
+static int lies_in_remote(const Pb__Input *input, const char *output, struct error *err)
+{
+    if (!fs_is_remote(input->path) || !path_is_within(url_path(input->path), url_path(output)))
+        return 0;
+    if (fs_share_store(input->path, output) || !fs_can_rename(input->path) ||
+        !fs_can_rename(output))
+        return fs_share_store(input->path, output);
+    char *twin =
+        xasprintf("%.*s%s", (int)(url_path(output) - output), output, url_path(input->path));
+    struct fs_status status;
+    int rc = fs_stat(twin, &status, err);
+    free(twin);
+    return rc < 0 ? -1 : strcmp(status.version, input->version) == 0;
+}
+
 static int check_input_files(const struct job *job, const Pb__Plan *plan, const char *output,
                              struct error *err)
 {
-    if (access(output, F_OK) < 0)
+    if (!fs_is_remote(output) && access(output, F_OK) < 0)
         return 0;
-    for (size_t i = 0; i < plan->n_inputs; i++)
-        if (plan->inputs[i]->path[0] == '/' && leads_through(plan->inputs[i]->path, output))
-            return overlap(job, plan->inputs[i]->name, err);
+    for (size_t i = 0; i < plan->n_inputs; i++) {
+        const Pb__Input *input = plan->inputs[i];
+        int found = fs_is_remote(output)
+                        ? lies_in_remote(input, output, err)
+                        : input->path[0] == '/' && leads_through(input->path, output);
+        if (found)
+            return found < 0 ? -1 : overlap(job, input->name, err);
+    }
     return 0;
 }
 
-static bool names_directory_around(const char *pattern, const char *output)
+static int check_input_directory(const struct job *job, const char *pattern, const char *output,
+                                 struct error *err)
 {
-    glob_t matches = {0};
-    bool literal = access(pattern, F_OK) == 0, found = false;
-    if (!literal && glob(pattern, GLOB_BRACE | GLOB_NOSORT | GLOB_ONLYDIR, NULL, &matches) != 0)
-        matches.gl_pathc = 0;
-    for (size_t i = 0; !found && i < (literal ? 1 : matches.gl_pathc); i++) {
-        char *dir = realpath(literal ? pattern : matches.gl_pathv[i], NULL);
-        found = dir && path_is_within(output, dir);
+    struct fs_entries matches = {0};
+    char *path = fs_qualify(conf_get(job->conf, DEFAULT_FS_PROPERTY), pattern, err);
+    int rc = !path ? -1 : fs_share_store(path, output) ? fs_expand(path, false, &matches, err) : 0;
+    for (size_t i = 0; rc == 0 && i < matches.count; i++) {
+        if (matches.items[i].status.kind != FS_DIRECTORY)
+            continue;
+        char *dir = fs_is_remote(path) ? xstrdup(matches.items[i].path)
+                                       : realpath(matches.items[i].path, NULL);
+        if (dir && path_is_within(output, dir))
+            rc = overlap(job, pattern, err);
         free(dir);
     }
-    globfree(&matches);
-    return found;
+    fs_entries_free(&matches);
+    free(path);
+    return rc;
 }
 
 /* The next run of the same command would read this one's output. */
@@ -180,8 +204,7 @@ static int check_input_directories(const struct job *job, const char *output, st
     char **patterns = conf_get_inputs(job->conf, err);
     int rc = patterns ? 0 : -1;
     for (size_t i = 0; rc == 0 && patterns[i]; i++)
-        if (names_directory_around(patterns[i], output))
-            rc = overlap(job, patterns[i], err);
+        rc = check_input_directory(job, patterns[i], output, err);
     free(patterns);
     return rc;
 }
@@ -199,10 +222,12 @@ static int check_working_directory(const struct job *job, const char *output, st
 
 int destination_check_existing(const struct job *job, struct error *err)
 {
-    struct stat info;
-    if (lstat(job->output_path, &info) < 0)
-        return errno == ENOENT ? 0 : error_errno(err, "cannot write \"%s\"", job->output_path);
-    if (!S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)) {
+    struct fs_status old;
+    if (fs_stat(job->output_path, &old, err) < 0)
+        return -1;
+    if (old.kind == FS_ABSENT)
+        return 0;
+    if (old.kind == FS_OTHER || old.is_link) {
         error_set(err, ERR_USAGE, "the output \"%s\" is neither a file nor a directory",
                   job->output_path);
         return error_hint(err, "To write to a device or a pipe, leave out -o and redirect.");

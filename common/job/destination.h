@@ -3,6 +3,9 @@
 
 #include "common/job/job.h"
 
+/* The absolute path that a property names, which the caller frees. The property is changed to name
+ * it from any host and directory. */
+char *destination_settle(struct conf *conf, const char *property, struct error *err);
 /* Sets the job's output kind, path, format and compression from its conf. */
 MUST_CHECK int destination_choose(struct job *job, struct error *err);
 /* Refuses an output path that overlaps an input, or holds something that may not be replaced. */

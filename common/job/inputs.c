@@ -41,7 +41,7 @@ int job_list_inputs(const struct conf *conf, Pb__Plan *plan, struct error *err)
     char **patterns = conf_get_inputs(conf, err);
     int rc = patterns ? 0 : -1;
     for (size_t i = 0; rc == 0 && patterns[i]; i++)
-        rc = fs_list_inputs(patterns[i], plan, err);
+        rc = fs_list_inputs(conf_get(conf, DEFAULT_FS_PROPERTY), patterns[i], plan, err);
     free(patterns);
     sequence_drop_indexes(conf, plan);
     return rc < 0 ? -1 : use_copies(conf, plan, err);

@@ -71,7 +71,8 @@ struct job *job_new(struct conf *conf, struct error *err)
     hive_columns_adopt(conf);
     if (destination_choose(job, err) == 0 && read_flags(job, err) == 0 &&
         bad_file_choose(job, err) == 0 && stages_choose(job, err) == 0 &&
-        input_options_ship_dtd(conf, err) == 0 && try_stages(job, err) == 0)
+        input_options_ship_dtd(conf, err) == 0 &&
+        (job->code == CODE_COPY || try_stages(job, err) == 0))
         return job;
     job_free(job);
     return NULL;
@@ -101,7 +102,7 @@ void job_free(struct job *job)
 int job_conclude(const struct job *job, const struct tally *tally, struct warnings *warnings,
                  struct error *err)
 {
-    if (job->row_limit == 0) /* no record was asked for */
+    if (job->row_limit == 0 || job->code == CODE_COPY) /* no record was asked for */
         return 0;
     struct table *table = table_new(job->conf, job->table_use, err);
     struct reader *reader = table ? reader_new(job->conf, table_needs(table), err) : NULL;

@@ -18,6 +18,7 @@ enum job_code {
     CODE_STREAMING, /* there are none: a Hadoop Streaming job reads the records */
     CODE_QUERY,     /* they are grouped or sorted first */
     CODE_PLUGIN,    /* their records go to a library in C */
+    CODE_COPY,      /* there are none: distcp copies whole files. It has no row in code.c */
     CODE_TABLES,    /* each stands for a record, which gives rows to every --table */
 };
 

@@ -6,12 +6,13 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
+#include "common/fs/url.h"
 
 enum { MAX_LINKS = 40 };
 
 char *path_absolute(const char *path, struct error *err)
 {
-    if (path[0] == '/')
+    if (path[0] == '/' || fs_is_remote(path))
         return xstrdup(path);
     char *here = getcwd(NULL, 0);
     if (!here) {
@@ -53,7 +54,7 @@ static char *follow_link(const char *path)
 char *path_behind_links(const char *path)
 {
     char *current = xstrdup(path), *next;
-    for (int i = 0; i < MAX_LINKS && (next = follow_link(current)); i++) {
+    for (int i = 0; i < MAX_LINKS && !fs_is_remote(path) && (next = follow_link(current)); i++) {
         free(current);
         current = next;
     }
@@ -62,7 +63,7 @@ char *path_behind_links(const char *path)
 
 char *path_resolved(const char *path)
 {
-    char *resolved = realpath(path, NULL);
+    char *resolved = fs_is_remote(path) ? xstrdup(path) : realpath(path, NULL);
     if (resolved || !path[1])
         return resolved ? resolved : xstrdup(path);
     char *parent = path_parent(path), *base = path_resolved(parent);

@@ -1,4 +1,5 @@
-/* paths.h - local paths, with no slash at their end. The caller frees each new one. */
+/* paths.h - paths, with no slash at their end. A URL is absolute, and has no links. The caller
+ * frees each new one. */
 #pragma once
 
 #include <stdbool.h>

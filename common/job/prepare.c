@@ -3,12 +3,12 @@
 #include "common/job/staging.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "common/base/files.h"
+#include "common/fs/tree.h"
 #include "common/job/bad_file.h"
 #include "common/job/destination.h"
 #include "common/job/paths.h"
@@ -35,14 +35,21 @@ static char *staging_prefix(const char *output)
                      XXH3_64bits(name, strlen(name)));
 }
 
-static int start_afresh(const struct preparation *p, char *path, struct error *err)
+static int make_directory(const struct preparation *p, const char *path, struct error *err)
 {
-    if (mkdir(path, 0777) < 0) {
-        error_errno(err, "could not write in \"%s\"", p->parent);
-        free(path);
-        return error_hint(err, "The output is made in a hidden directory beside its place.");
-    }
-    p->plan->staging = path;
+    if (fs_is_remote(path))
+        return fs_make_dirs(path, err);
+    if (mkdir(path, 0777) == 0)
+        return 0;
+    error_errno(err, "could not write in \"%s\"", p->parent);
+    return error_hint(err, "The output is made in a hidden directory beside its place.");
+}
+
+static int start_afresh(const struct preparation *p, const char *path, struct error *err)
+{
+    if (make_directory(p, path, err) < 0)
+        return -1;
+    p->plan->staging = xstrdup(path);
     char *identity = staging_path(p->plan, STAGING_IDENTITY);
     int rc = leftovers_claim(path, p->lock, err);
     if (rc == 0)
@@ -51,32 +58,44 @@ static int start_afresh(const struct preparation *p, char *path, struct error *e
     return rc;
 }
 
+/* Until all is copied, the work is still the earlier run's. */
+static int copy_over(const struct preparation *p, const char *heir, const char *path,
+                     struct error *err)
+{
+    if (start_afresh(p, path, err) == 0 && leftovers_inherit(heir, path, err) == 0)
+        return staging_remove(heir, err);
+    struct error trouble;
+    if (output_abandon(p->plan, &trouble) < 0)
+        warning_report(trouble.text);
+    return -1;
+}
+
 /* The new name shuts out any attempt of the earlier run that is still alive. */
-static int take_over(const struct preparation *p, const char *heir, char *path, struct error *err)
+static int take_over(const struct preparation *p, const char *heir, const char *path,
+                     struct error *err)
 {
     char *identity = xasprintf("%s/" STAGING_IDENTITY, heir);
     int rc = identity_check(identity, p->job, p->plan, p->is_whole, err);
     free(identity);
-    if (rc == 0 && rename(heir, path) < 0)
-        rc = error_errno(err, "could not take over \"%s\"", heir);
-    if (rc < 0) {
-        free(path);
+    if (rc == 0 && !fs_can_rename(heir))
+        return copy_over(p, heir, path, err);
+    if (rc < 0 || fs_rename(heir, path, err) < 0)
         return -1;
-    }
-    p->plan->staging = path;
-    return leftovers_claim(path, p->lock, err) < 0 ? -1 : leftovers_inherit(path, err);
+    p->plan->staging = xstrdup(path);
+    return leftovers_claim(path, p->lock, err) < 0 ? -1 : leftovers_inherit(path, path, err);
 }
 
 static int make_staging(const struct preparation *p, struct error *err)
 {
     uint64_t inode;
     char *heir;
-    if (staging_inode(p->job->output_path, &inode, err) < 0 ||
+    if (staging_output_inode(p->job, &inode, err) < 0 ||
         leftovers_sweep(p->job, p->prefix, &heir, err) < 0)
         return -1;
     char *path = xasprintf("%s%08" PRIx32 "-%" PRIx64, p->prefix, arc4random(), inode);
     int rc = heir ? take_over(p, heir, path, err) : start_afresh(p, path, err);
     free(heir);
+    free(path);
     struct error trouble;
     if (rc < 0 && output_suspend(p->plan, &trouble) < 0)
         warning_report(trouble.text);
@@ -86,7 +105,7 @@ static int make_staging(const struct preparation *p, struct error *err)
 /* Checks first, so that a refused job makes no directory. */
 static int make_parent(const struct preparation *p, struct error *err)
 {
-    if (access(p->parent, F_OK) == 0)
+    if (fs_is_remote(p->parent) || access(p->parent, F_OK) == 0)
         return 0;
     return destination_check(p->job, p->plan, err) < 0 ? -1 : files_make_dirs(p->parent, 0777, err);
 }
@@ -155,6 +174,7 @@ int output_suspend(const Pb__Plan *plan, struct error *err)
     bool has_work = identity_is_possible(plan) && leftovers_hold_work(plan->staging);
     if (!has_work && !leftovers_hold_old_output(plan->staging))
         return give_up(plan, err);
+    fs_abort_uploads(plan->staging);
     return leftovers_release(plan->staging, err) < 0 ? -1 : has_work;
 }
 

@@ -4,10 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/files.h"
+#include "common/fs/writer.h"
 #include "common/job/bad_file.h"
 #include "common/job/destination.h"
 #include "common/job/paths.h"
@@ -32,38 +31,42 @@ static int write_seal(const struct publication *p, struct error *err)
 static int read_seal(const struct publication *p, uint64_t *inode, struct error *err)
 {
     struct buf text = {0};
-    int rc = files_read_all(p->seal, &text, err);
+    int rc = fs_load(p->seal, &text, err);
     *inode = (uint64_t)strtoll(buf_text(&text), NULL, 10);
     buf_free(&text);
     return rc;
 }
 
-/* For file systems such as NFS, where rename takes no flags. A link never replaces anything, and
- * the rename of a directory at most an empty one. */
-static int add_plainly(const struct publication *p)
+/* For file systems such as NFS and HDFS, where rename takes no flags. A link never replaces
+ * anything, and the rename of a directory at most an empty one. */
+static int add_plainly(const struct publication *p, struct error *err)
 {
-    if (p->job->output_kind == OUTPUT_FILE) {
-        int rc = link(p->result, p->job->output_path);
-        if (rc == 0 || (errno != EPERM && errno != ENOTSUP && errno != ENOSYS))
-            return rc;
+    const char *output = p->job->output_path;
+    if (p->job->output_kind == OUTPUT_FILE && !fs_is_remote(output)) {
+        if (link(p->result, output) == 0)
+            return 0;
+        if (errno != EPERM && errno != ENOTSUP && errno != ENOSYS)
+            return error_errno(err, "could not publish \"%s\"", output);
     }
-    return rename(p->result, p->job->output_path);
+    return fs_rename(p->result, output, err);
 }
 
 /* One rename replaces a file. A directory steps aside first, and so is absent for a moment. */
-static int replace_plainly(const struct publication *p)
+static int replace_plainly(const struct publication *p, struct error *err)
 {
     const char *output = p->job->output_path;
-    struct stat old;
-    if (p->job->output_kind == OUTPUT_FILE && lstat(output, &old) == 0 && S_ISREG(old.st_mode))
-        return rename(p->result, output);
-    if (rename(output, p->replaced) < 0)
+    struct fs_status old;
+    if (fs_stat(output, &old, err) < 0)
         return -1;
-    if (rename(p->result, output) == 0)
+    if (p->job->output_kind == OUTPUT_FILE && old.kind == FS_FILE)
+        return fs_rename(p->result, output, err);
+    if (fs_rename(output, p->replaced, err) < 0)
+        return -1;
+    if (fs_rename(p->result, output, err) == 0)
         return 0;
-    int cause = errno;
-    if (rename(p->replaced, output) == 0)
-        errno = cause;
+    struct error trouble;
+    if (fs_rename(p->replaced, output, &trouble) < 0)
+        error_hint(err, "The old output is in \"%s\". The next run puts it back.", p->replaced);
     return -1;
 }
 
@@ -73,11 +76,14 @@ static int install(const struct publication *p, bool replaces, struct error *err
     if (destination_check_existing(p->job, err) < 0)
         return -1;
     replaces = replaces && p->job->overwrite;
-    int rc = renameat2(AT_FDCWD, p->result, AT_FDCWD, output,
-                       replaces ? RENAME_EXCHANGE : RENAME_NOREPLACE);
-    if (rc < 0 && (errno == EINVAL || errno == ENOSYS || errno == ENOTSUP))
-        rc = replaces ? replace_plainly(p) : add_plainly(p);
-    return rc < 0 ? error_errno(err, "could not publish \"%s\"", output) : 0;
+    if (!fs_is_remote(output)) {
+        if (renameat2(AT_FDCWD, p->result, AT_FDCWD, output,
+                      replaces ? RENAME_EXCHANGE : RENAME_NOREPLACE) == 0)
+            return 0;
+        if (errno != EINVAL && errno != ENOSYS && errno != ENOTSUP)
+            return error_errno(err, "could not publish \"%s\"", output);
+    }
+    return replaces ? replace_plainly(p, err) : add_plainly(p, err);
 }
 
 static int install_once(const struct publication *p, struct error *err)
@@ -98,7 +104,7 @@ static int install_once(const struct publication *p, struct error *err)
 static int check_published(const struct publication *p, struct error *err)
 {
     uint64_t published;
-    if (staging_inode(p->job->output_path, &published, err) < 0)
+    if (staging_output_inode(p->job, &published, err) < 0)
         return -1;
     if (published && published != staging_first_inode(p->plan))
         return 0;
@@ -109,17 +115,19 @@ static int check_published(const struct publication *p, struct error *err)
 static int publish(const struct publication *p, const struct output_manifest *manifest,
                    struct error *err)
 {
-    uint64_t staging, seal;
-    if (staging_inode(p->plan->staging, &staging, err) < 0 ||
-        staging_inode(p->seal, &seal, err) < 0)
+    int is_there = staging_is_there(p->plan->staging, err);
+    if (is_there <= 0)
+        return is_there < 0 ? -1 : check_published(p, err);
+    if (!fs_can_rename(p->plan->staging))
+        return staging_publish_by_copy(p->job, p->plan, manifest, err);
+    uint64_t seal;
+    if (staging_inode(p->seal, &seal, err) < 0)
         return -1;
-    if (!staging)
-        return check_published(p, err);
     if (!seal && (staging_assemble(p->job, p->plan, manifest, err) < 0 || write_seal(p, err) < 0))
         return -1;
     if (bad_file_publish(p->job, p->plan, manifest->tally, err) < 0)
         return -1;
-    return install_once(p, err) < 0 ? -1 : files_sync(p->parent, err);
+    return install_once(p, err) < 0 ? -1 : fs_sync(p->parent, err);
 }
 
 static int finish_standard_output(const struct job *job, const Pb__Plan *plan,

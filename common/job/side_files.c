@@ -1,10 +1,6 @@
 #include "common/job/side_files.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-
-#include "common/base/files.h"
+#include "common/fs/copy.h"
 #include "common/job/paths.h"
 #include "common/job/staging.h"
 
@@ -13,42 +9,56 @@ char *side_files_dir(const char *staging_file)
     return xasprintf("%s" ATTEMPT_SIDE_FILES, staging_file);
 }
 
-static int move(const char *from, const char *to, struct error *err);
-
-static int move_child(void *context, const char *from, const char *name, struct error *err)
+int side_files_refuse_twin(const char *path, struct error *err)
 {
-    char *to = xasprintf("%s/%s", (const char *)context, name);
-    int rc = move(from, to, err);
-    free(to);
-    return rc;
+    error_set(err, ERR_BAD_INPUT, "the output would have two files named \"%s\"", path_name(path));
+    return error_hint(err, "Put $mapred_task_partition into the name of each file that a command "
+                           "writes to $mapred_work_output_dir, and name none like a part.");
 }
 
-static int move(const char *from, const char *to, struct error *err)
+static int move(const struct fs_entry *from, const char *to, struct error *err);
+
+static int move_children(const char *from, const char *to, struct error *err)
 {
-    struct stat info, other;
-    if (lstat(from, &info) < 0)
-        return errno == ENOENT ? 0 : error_errno(err, "could not publish \"%s\"", from);
-    if (lstat(to, &other) == 0 && !(S_ISDIR(info.st_mode) && S_ISDIR(other.st_mode))) {
-        error_set(err, ERR_BAD_INPUT, "the output would have two files named \"%s\"",
-                  path_name(to));
-        return error_hint(err, "Put $mapred_task_partition into the name of each file that a "
-                               "command writes to $mapred_work_output_dir.");
+    struct fs_entries children = {0};
+    int rc = fs_list(from, "", &children, err);
+    if (rc == 0)
+        rc = children.count ? fs_make_dirs(to, err) : fs_add_directory(to, err);
+    for (size_t i = 0; rc == 0 && i < children.count; i++) {
+        char *child = fs_join(to, fs_name(children.items[i].path));
+        rc = move(&children.items[i], child, err);
+        free(child);
     }
-    if (S_ISDIR(info.st_mode))
-        return files_make_dirs(to, 0777, err) < 0 ||
-                       files_each(from, move_child, (void *)to, err) < 0
-                   ? -1
-                   : files_sync(to, err);
-    if (S_ISREG(info.st_mode) && files_sync(from, err) < 0)
+    fs_entries_free(&children);
+    return rc < 0 ? -1 : fs_sync(to, err);
+}
+
+static bool is_directory(const struct fs_status *status)
+{
+    return status->kind == FS_DIRECTORY && !status->is_link;
+}
+
+static int move(const struct fs_entry *from, const char *to, struct error *err)
+{
+    struct fs_status other;
+    if (fs_stat(to, &other, err) < 0)
         return -1;
-    return rename(from, to) < 0 ? error_errno(err, "could not publish \"%s\"", from) : 0;
+    if (other.kind != FS_ABSENT && !(is_directory(&from->status) && is_directory(&other)))
+        return side_files_refuse_twin(to, err);
+    if (is_directory(&from->status))
+        return move_children(from->path, to, err);
+    if (from->status.kind == FS_FILE && !from->status.is_link && fs_sync(from->path, err) < 0)
+        return -1;
+    return fs_rename_or_copy(from->path, to, err);
 }
 
 int side_files_publish(const char *staging_file, const char *dir, struct error *err)
 {
-    char *from = side_files_dir(staging_file);
-    int rc = move(from, dir, err);
-    free(from);
+    struct fs_entry from = {.path = side_files_dir(staging_file)};
+    int rc = fs_stat(from.path, &from.status, err);
+    if (rc == 0 && from.status.kind != FS_ABSENT)
+        rc = move(&from, dir, err);
+    free(from.path);
     return rc;
 }
 

@@ -10,6 +10,8 @@
 
 /* The directory that belongs to an attempt's staging file. The caller frees it. */
 char *side_files_dir(const char *staging_file);
+/* The error for a second file at that path of the output. Returns -1. */
+int side_files_refuse_twin(const char *path, struct error *err);
 /* Moves them, if there are any, into dir. Directories of one name are merged; two files of one name
  * are an error. After a crash, the same call completes it. */
 MUST_CHECK int side_files_publish(const char *staging_file, const char *dir, struct error *err);

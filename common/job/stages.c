@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "common/job/copy_job.h"
 #include "common/job/plugin_job.h"
 #include "common/job/query_stages.h"
 #include "common/job/streaming.h"
@@ -16,6 +17,11 @@ static int describe_rows(struct job *job, struct error *err)
     return 0;
 }
 
+static int describe_copy(struct job *job, struct error *err)
+{
+    return copy_options_read(job->conf, &(struct copy_options){0}, err);
+}
+
 /* The first that a job asks for is its code. */
 static const struct {
     enum job_code code;
@@ -23,6 +29,7 @@ static const struct {
     /* Checks the code's options, and adds its stages. */
     int (*describe)(struct job *job, struct error *err);
 } codes[] = {
+    {CODE_COPY, {COPY_TARGET_PROPERTY}, describe_copy},
     {CODE_TABLES, {TABLES_PROPERTY}, tables_describe},
     {CODE_QUERY, {"tagmill.group.by", "tagmill.agg", "tagmill.sort.by"}, query_stages_describe},
     {CODE_PLUGIN, {PLUGIN_PROPERTY}, plugin_job_describe},

@@ -1,5 +1,6 @@
 /* staging.h - the hidden directory in which output is made. It is named
- * .OUTPUT.tagmill-RANDOM-INODE, after the inode of what the output path held at first (or 0).
+ * .OUTPUT.tagmill-RANDOM-INODE, after the inode of what the output path held at first (or 0), or
+ * what stands for one in its store.
  * Beside the attempts' files it holds those below. This layout is part of the plan's format. */
 #pragma once
 
@@ -14,8 +15,11 @@
 #define STAGING_OWNER "_owner"       /* the job has not ended; names the host that has it locked */
 #define STAGING_IDENTITY "_job"      /* see common/resume/identity.h */
 #define STAGING_LEDGER "_ledger"     /* see common/resume/ledger.h */
+#define STAGING_ROWS "_rows"         /* see common/resume/segments.h */
 #define STAGING_KEPT "_kept"         /* the files of tasks that an earlier run has finished */
 #define STAGING_DOOMED ".done"       /* ends the directory's name while it is being removed */
+
+#define SUCCESS_MARK "_SUCCESS"
 
 /* What may stand behind an attempt's name. */
 #define ATTEMPT_BAD ".bad"
@@ -31,11 +35,25 @@ MUST_CHECK int staging_remove(const char *staging, struct error *err);
 char *staging_path(const Pb__Plan *plan, const char *name);
 /* 0 if there is nothing at path. */
 MUST_CHECK int staging_inode(const char *path, uint64_t *inode, struct error *err);
+/* That of the job's output, or of what shows that it is complete. */
+MUST_CHECK int staging_output_inode(const struct job *job, uint64_t *inode, struct error *err);
+/* 1 if the directory has not been removed, or 0, or -1. */
+MUST_CHECK int staging_is_there(const char *staging, struct error *err);
+/* False if no attempt of this job has a file with that suffix. It saves requests to a store. */
+bool staging_may_have(const struct job *job, const char *suffix);
+MUST_CHECK int staging_remove_attempt(const char *path, struct error *err);
 /* What the output path held when the job began. */
 uint64_t staging_first_inode(const Pb__Plan *plan);
 /* Also fails if the rename is not durable. */
 MUST_CHECK int staging_rename(const Pb__Plan *plan, const char *from, const char *to,
                               struct error *err);
+/* Makes the output from the winners, at path. A directory gets its SUCCESS_MARK last. */
+MUST_CHECK int staging_put_together(const struct job *job, const Pb__Plan *plan,
+                                    const struct output_manifest *manifest, const char *path,
+                                    struct error *err);
+/* All of output_publish but the removal, for a store that cannot rename. */
+MUST_CHECK int staging_publish_by_copy(const struct job *job, const Pb__Plan *plan,
+                                       const struct output_manifest *manifest, struct error *err);
 /* Makes STAGING_RESULT from the winners, unless it is there. May be repeated after a crash. */
 MUST_CHECK int staging_assemble(const struct job *job, const Pb__Plan *plan,
                                 const struct output_manifest *manifest, struct error *err);

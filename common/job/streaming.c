@@ -97,22 +97,10 @@ static int check_framing(const struct conf *conf, struct error *err)
     return 0;
 }
 
-/* A bare path must not be taken for a local one where Hadoop would have looked elsewhere. */
-static int check_file_system(const struct conf *conf, struct error *err)
-{
-    const char *name = conf_get(conf, "fs.default.name"),
-               *label = conf_label(conf, "fs.default.name");
-    if (*label != '-' || strcmp(name, "local") == 0 || strncmp(name, "file:", 5) == 0)
-        return 0;
-    error_set(err, ERR_USAGE, "%s: a path with no scheme is always local, not in \"%s\"", label,
-              name);
-    return error_hint(err, "Give -input and -output as whole URLs.");
-}
-
 static int read_hadoop_formats(const struct conf *conf, struct streaming *out, struct error *err)
 {
     int input = MAP_INPUT_TEXT;
-    if (check_framing(conf, err) < 0 || check_file_system(conf, err) < 0 ||
+    if (check_framing(conf, err) < 0 ||
         java_class_read(conf, "mapred.input.format.class", input_formats, &input, err) < 0 ||
         java_class_read(conf, "stream.recordreader.class", record_readers, &input, err) < 0 ||
         read_choice(conf, "mapred.output.format.class", output_formats, &out->drops_output, err) <

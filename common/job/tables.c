@@ -5,6 +5,7 @@
 
 #include "common/base/message.h"
 #include "common/columns/spec.h"
+#include "common/fs/url.h"
 
 #define OWN_PREFIX "tagmill."
 #define NOTES_PREFIX ".tables/"
@@ -85,6 +86,7 @@ static struct conf *conf_of_table(const struct job *job, const char *name)
         free(property);
     }
     char *dir = xasprintf("%s/%s/", job->output_path, name);
+    conf_set(conf, DEFAULT_FS_PROPERTY, "local"); /* that path is settled */
     conf_set(conf, "mapred.output.dir", dir);
     free(dir);
     return conf;

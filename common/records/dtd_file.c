@@ -1,18 +1,18 @@
 #include "common/records/dtd_file.h"
 
+#include "common/fs/writer.h"
+
 #include <libxml/uri.h>
 #include <sys/stat.h>
 
-#include "common/base/files.h"
-
-enum { MAX_DTD_MIB = 16 };
+enum { MAX_DTD_MIB = 16, MOST_MISSING = 1024 };
 
 int dtd_file_read(const char *path, struct buf *out, struct error *err)
 {
-    struct stat info;
-    if (stat(path, &info) == 0 && info.st_size > MAX_DTD_MIB << 20)
+    struct fs_status status;
+    if (fs_stat(path, &status, err) == 0 && status.size > MAX_DTD_MIB << 20)
         return error_set(err, ERR_BAD_INPUT, "the DTD \"%s\" exceeds %d MiB", path, MAX_DTD_MIB);
-    return files_read_all(path, out, err);
+    return fs_load(path, out, err);
 }
 
 static bool lies_below(const char *path, const char *directory)
@@ -44,6 +44,34 @@ static char *resolve(const Pb__Input *input, struct slice system_id)
     return path;
 }
 
+/* Likewise in a remote store, where asking costs time: a file may hold thousands of documents. */
+static int resolve_remote(struct dtd_file *file, const Pb__Input *input, struct slice system_id,
+                          char **out, struct error *err)
+{
+    char *name = must_alloc(xmlURIUnescapeString(system_id.data, (int)system_id.len, NULL));
+    char *directory = xstrndup(input->path, (size_t)(fs_name(input->path) - 1 - input->path));
+    const char *end = name[0] == '/' ? url_path(directory) : strchr(directory, '\0');
+    char *joined = xasprintf("%.*s/%s", (int)(end - directory), directory, name);
+    /* A colon is that of a URL, and HDFS would refuse it. */
+    char *path = strchr(name, ':') ? NULL : fs_qualify(NULL, joined, err);
+    struct fs_status status = {0};
+    int rc = 0;
+    if (path && file->name && strcmp(path, file->name) == 0 && lies_below(path, directory)) {
+        status.kind = FS_FILE;
+    } else if (path && lies_below(path, directory) &&
+               names_find(&file->missing, slice_of(path)) == NAMES_ABSENT) {
+        rc = fs_stat(path, &status, err);
+        if (rc == 0 && status.kind != FS_FILE && file->missing.count < MOST_MISSING)
+            names_add(&file->missing, slice_of(path));
+    }
+    *out = status.kind == FS_FILE ? xstrdup(path) : NULL;
+    free(path);
+    free(joined);
+    free(directory);
+    xmlFree(name);
+    return rc;
+}
+
 static int load(struct dtd_file *file, const char *name, const char *text, struct error *err)
 {
     free(file->name);
@@ -63,6 +91,12 @@ int dtd_file_find(struct dtd_file *file, const struct input_options *options,
 {
     char *name = options->dtd_text ? xstrdup(options->dtd_name ? options->dtd_name : "--dtd")
                                    : resolve(input, system_id);
+    if (!name && system_id.len && fs_is_remote(input->path) &&
+        resolve_remote(file, input, system_id, &name, err) < 0) {
+        error_wrap(err, "could not look for the document's DTD");
+        return error_hint(err,
+                          "If it cannot be reached, name a DTD with --dtd, even an empty one.");
+    }
     int changed = file->is_wanted != (name != NULL);
     file->is_wanted = name != NULL;
     if (name && !(file->name && strcmp(name, file->name) == 0))
@@ -93,5 +127,6 @@ void dtd_file_free(struct dtd_file *file)
 {
     free(file->name);
     buf_free(&file->text);
+    names_free(&file->missing);
     xml_dtd_free(&file->parsed);
 }

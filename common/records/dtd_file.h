@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/base/buf.h"
+#include "common/base/names.h"
 #include "common/records/options.h"
 #include "common/xml/dtd.h"
 
@@ -12,6 +13,7 @@ struct dtd_file {
     char *name; /* of what text holds */
     struct buf text;
     struct xml_dtd parsed, none;
+    struct names missing; /* paths in a remote store that hold no file */
 };
 
 /* Makes file stand for --dtd, else for what system_id names beside input, else for nothing.

@@ -1,5 +1,6 @@
 #include "common/records/options.h"
 
+#include "common/fs/url.h"
 #include "common/records/dtd_file.h"
 #include "common/xml/scanner.h"
 
@@ -37,7 +38,9 @@ int input_options_ship_dtd(struct conf *conf, struct error *err)
     if (!path || conf_get(conf, "tagmill.input.dtd.text"))
         return 0;
     struct buf text = {0};
-    int rc = dtd_file_read(path, &text, err);
+    char *qualified = fs_qualify(NULL, path, err);
+    int rc = qualified ? dtd_file_read(qualified, &text, err) : -1;
+    free(qualified);
     if (rc == 0 && strlen(buf_text(&text)) != text.len)
         rc = error_set(err, ERR_USAGE, "the DTD \"%s\" holds NUL bytes; save it as UTF-8", path);
     if (rc == 0)

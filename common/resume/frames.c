@@ -1,9 +1,9 @@
 #include "common/resume/frames.h"
 
+#include "common/fs/writer.h"
+
 #include <endian.h>
 #include <xxhash.h>
-
-#include "common/base/files.h"
 
 struct frame_head {
     uint64_t len, hash; /* little-endian */
@@ -38,7 +38,7 @@ int frames_save(const char *path, const void *message, struct error *err)
 {
     struct buf bytes = {0};
     frames_add(&bytes, message);
-    int rc = files_save(path, buf_slice(&bytes), err);
+    int rc = fs_save(path, buf_slice(&bytes), err);
     buf_free(&bytes);
     return rc;
 }
@@ -47,7 +47,7 @@ void *frames_load(const char *path, const ProtobufCMessageDescriptor *type)
 {
     struct buf bytes = {0};
     struct error ignored;
-    struct slice rest = files_read_all(path, &bytes, &ignored) == 0 ? buf_slice(&bytes) : SLICE("");
+    struct slice rest = fs_load(path, &bytes, &ignored) == 0 ? buf_slice(&bytes) : SLICE("");
     void *message = frames_next(&rest, type);
     buf_free(&bytes);
     return message;

@@ -11,6 +11,7 @@ enum { RESUME_FORMAT_VERSION = 1 };
 /* These say how and where a job runs, or are compared by what they lead to in the plan. Any other
  * property may change the result: user code can read them all. */
 static const char *const neutral_properties[] = {
+    "dfs.*",
     "hadoop.*",
     "io.sort.factor",
     "mapred.*.max.attempts",
@@ -85,6 +86,9 @@ static Pb__Plan *essence_of(const Pb__Plan *plan)
     borrowed.staging = borrowed.run_command = NULL;
     Pb__Plan *essence = message_copy(&borrowed);
     drop_neutral_properties(essence);
+    for (size_t i = 0; i < essence->n_inputs; i++)
+        while (essence->inputs[i]->n_blocks) /* they move */
+            message_free(essence->inputs[i]->blocks[--essence->inputs[i]->n_blocks]);
     for (size_t i = 0; i < essence->n_files; i++)
         keep_only_hash(&essence->files[i]->content);
     return essence;
@@ -174,9 +178,8 @@ static int compare(const Pb__JobIdentity *then, const struct job *job, const Pb_
 {
     if (!then)
         return error_set(err, ERR_BAD_INPUT, "its record is damaged");
-    if (then->format_version != RESUME_FORMAT_VERSION || !then->plan || !then->release ||
-        strcmp(then->release, TAGMILL_VERSION) != 0)
-        return error_set(err, ERR_BAD_INPUT, "another release of tagmill began it");
+    if (then->format_version != RESUME_FORMAT_VERSION || !then->plan)
+        return error_set(err, ERR_BAD_INPUT, "a later release of tagmill began it");
     if ((bool)then->is_whole != is_whole)
         return error_set(err, ERR_BAD_INPUT, "%s began it, and writes a single file in another way",
                          then->is_whole ? "\"tagmill run\"" : "the cluster");

@@ -6,17 +6,21 @@
 
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "common/fs/local.h"
 #include "common/job/counters.h"
 #include "common/job/output_file.h"
 #include "common/job/staging.h"
 #include "common/resume/frames.h"
 #include "common/resume/receipts.h"
+#include "common/resume/segments.h"
 
-enum { SYNC_INTERVAL_MS = 10 * 1000 };
+enum { SYNC_INTERVAL_MS = 10 * 1000, SEGMENT_INTERVAL_MS = 30 * 1000 };
 
 struct ledger {
     struct sink rows;
     struct output_file *file;
+    struct fs_writer *writer; /* the file's */
+    bool is_remote;           /* then both the file and the ledger are segments */
     int fd;
     uint64_t next_sync;
 };
@@ -26,6 +30,7 @@ struct history {
     Pb__LedgerEntry **commits; /* by task */
     size_t count, capacity;
     uint64_t rows_start, trusted_size;
+    bool is_unknown; /* a remote store did not answer */
 };
 
 /* The caller frees it. NULL if it is unknown. */
@@ -73,9 +78,31 @@ static uint64_t read_entries(struct history *history, struct slice rest)
     return synced;
 }
 
+static struct history read_remote_history(const char *staging)
+{
+    struct history history = {0};
+    struct buf bytes = {0};
+    struct names paths = {0};
+    struct error ignored;
+    history.is_unknown = segments_load_notes(staging, &bytes, &ignored) < 0 ||
+                         segments_list(staging, &paths, &history.trusted_size, &ignored) < 0;
+    struct slice rest = buf_slice(&bytes);
+    Pb__LedgerEntry *first = frames_next(&rest, &pb__ledger_entry__descriptor);
+    if (first && first->head) {
+        read_entries(&history, rest);
+        history.rows_start = first->head->rows_start;
+    }
+    message_free(first);
+    names_free(&paths);
+    buf_free(&bytes);
+    return history;
+}
+
 /* A ledger that cannot be read has no commits. */
 static struct history read_history(const char *staging)
 {
+    if (fs_is_remote(staging))
+        return read_remote_history(staging);
     struct history history = {0};
     char *path = xasprintf("%s/" STAGING_LEDGER, staging), *boot = boot_id();
     struct buf bytes = {0};
@@ -114,7 +141,7 @@ bool ledger_holds_work(const char *staging)
 {
     struct history history = read_history(staging);
     uint64_t end = history.rows_start;
-    bool found = false;
+    bool found = history.is_unknown;
     for (size_t i = 0; !found && i < history.count && history.commits[0]->task == 0 &&
                        is_written(&history, history.commits[i]->report, &end);
          i++)
@@ -148,14 +175,25 @@ static void append(const struct ledger *ledger, const Pb__LedgerEntry *entry)
     struct buf bytes = {0};
     struct error ignored;
     frames_add(&bytes, entry);
-    int rc = files_write_all(ledger->fd, buf_slice(&bytes), STAGING_LEDGER, &ignored);
-    (void)rc; /* a torn entry ends the ledger, and a missing one ends the maps that are kept */
+    /* A torn entry ends the ledger, and a missing one ends the maps that are kept. */
+    if (ledger->is_remote)
+        segments_add_note(ledger->writer, buf_slice(&bytes));
+    else
+        (void)!files_write_all(ledger->fd, buf_slice(&bytes), STAGING_LEDGER, &ignored);
     buf_free(&bytes);
+}
+
+static uint64_t next_sync(const struct ledger *ledger)
+{
+    return clock_steady_ms() + (ledger->is_remote ? SEGMENT_INTERVAL_MS : SYNC_INTERVAL_MS);
 }
 
 static int sync_rows(struct ledger *ledger, struct error *err)
 {
-    if (output_sync(ledger->file, err) < 0)
+    ledger->next_sync = next_sync(ledger);
+    if (ledger->is_remote)
+        return segments_sync(ledger->writer, err);
+    if (local_writer_sync(ledger->writer, err) < 0)
         return -1;
     Pb__LedgerEntry entry = PB__LEDGER_ENTRY__INIT;
     entry.has_synced = true;
@@ -169,10 +207,7 @@ static int write_rows(struct sink *sink, struct slice bytes, struct error *err)
     struct ledger *ledger = (struct ledger *)sink;
     if (sink_write(output_sink(ledger->file), bytes, err) < 0)
         return -1;
-    if (clock_steady_ms() < ledger->next_sync)
-        return 0;
-    ledger->next_sync = clock_steady_ms() + SYNC_INTERVAL_MS;
-    return sync_rows(ledger, err);
+    return clock_steady_ms() < ledger->next_sync ? 0 : sync_rows(ledger, err);
 }
 
 static int add_head(struct buf *out, const char *result, uint64_t rows_start, struct error *err)
@@ -183,7 +218,7 @@ static int add_head(struct buf *out, const char *result, uint64_t rows_start, st
     head.rows_start = rows_start;
     Pb__LedgerEntry entry = PB__LEDGER_ENTRY__INIT;
     entry.head = &head;
-    int rc = staging_inode(result, &head.inode, err);
+    int rc = fs_is_remote(result) ? 0 : staging_inode(result, &head.inode, err);
     frames_add(out, &entry);
     free(boot);
     return rc;
@@ -193,6 +228,10 @@ static int add_head(struct buf *out, const char *result, uint64_t rows_start, st
 static int replace_ledger(struct ledger *ledger, const Pb__Plan *plan, struct slice content,
                           bool had_one, struct error *err)
 {
+    if (ledger->is_remote) {
+        segments_add_note(ledger->writer, content);
+        return had_one ? sync_rows(ledger, err) : 0;
+    }
     char *path = staging_path(plan, had_one ? STAGING_LEDGER STAGING_DRAFT : STAGING_LEDGER);
     ledger->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     int rc = ledger->fd < 0 ? error_errno(err, "could not create \"%s\"", path)
@@ -205,6 +244,22 @@ static int replace_ledger(struct ledger *ledger, const Pb__Plan *plan, struct sl
     return sync_rows(ledger, err);
 }
 
+/* Cuts an earlier run's file to size, and goes on there; with a size of 0, writes the header. */
+static int open_rows(struct ledger *ledger, const struct job *job, const Pb__Plan *plan,
+                     uint64_t size, struct error *err)
+{
+    char *result = staging_path(plan, STAGING_RESULT);
+    ledger->writer = ledger->is_remote ? segments_open(plan->staging, size, err)
+                                       : local_writer_open(result, size ? O_APPEND : O_TRUNC, err);
+    free(result);
+    if (!ledger->writer)
+        return -1;
+    ledger->writer->name = job->output_path;
+    int rc = size && !ledger->is_remote ? local_writer_cut(ledger->writer, size, err) : 0;
+    ledger->file = output_open_on(job, ledger->writer);
+    return rc < 0 ? -1 : output_begin(ledger->file, err);
+}
+
 static int begin(struct ledger *ledger, const struct job *job, const Pb__Plan *plan,
                  struct ledger_reader *reader, struct error *err)
 {
@@ -212,11 +267,13 @@ static int begin(struct ledger *ledger, const struct job *job, const Pb__Plan *p
     struct buf kept = {0}, content = {0};
     uint64_t end = restore(&history, reader, &kept);
     char *result = staging_path(plan, STAGING_RESULT);
-    ledger->file =
-        kept.len ? output_open_behind(job, result, end, err) : output_open_begun(job, result, err);
-    int rc = ledger->file ? add_head(&content, result,
-                                     kept.len ? history.rows_start : output_size(ledger->file), err)
-                          : -1;
+    int rc = -1;
+    if (history.is_unknown)
+        error_set(err, ERR_SYSTEM, "could not read what \"%s\" has kept", plan->staging);
+    else
+        rc = open_rows(ledger, job, plan, kept.len ? end : 0, err);
+    if (rc == 0)
+        rc = add_head(&content, result, kept.len ? history.rows_start : ledger->writer->size, err);
     buf_add(&content, buf_slice(&kept));
     if (rc == 0)
         rc = replace_ledger(ledger, plan, buf_slice(&content), job->resumes, err);
@@ -231,8 +288,8 @@ struct ledger *ledger_open(const struct job *job, const Pb__Plan *plan,
                            struct ledger_reader *reader, struct error *err)
 {
     struct ledger *ledger = xmalloc(sizeof *ledger);
-    *ledger =
-        (struct ledger){{write_rows}, .fd = -1, .next_sync = clock_steady_ms() + SYNC_INTERVAL_MS};
+    *ledger = (struct ledger){{write_rows}, .is_remote = fs_is_remote(plan->staging), .fd = -1};
+    ledger->next_sync = next_sync(ledger);
     if (begin(ledger, job, plan, reader, err) == 0)
         return ledger;
     ledger_leave(ledger);
@@ -263,7 +320,9 @@ int ledger_finish(struct ledger *ledger, struct error *err)
 
 void ledger_leave(struct ledger *ledger)
 {
-    output_leave(ledger->file);
+    struct fs_writer *writer = output_detach(ledger->file);
+    if (writer)
+        (ledger->is_remote ? segments_leave : local_writer_leave)(writer);
     if (ledger->fd >= 0)
         close(ledger->fd); /* if that fails, less is kept */
     free(ledger);

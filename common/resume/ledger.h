@@ -1,7 +1,7 @@
 /* ledger.h - the record of finished maps, for a single file that one process writes in order.
  * The ledger lists the committed maps, and the file's size shows which of them have been written.
  * Nothing waits for the disk: after a restart of the machine, only the bytes count that an
- * occasional sync has vouched for. */
+ * occasional sync has vouched for. In a remote store, they are all that is kept. */
 #pragma once
 
 #include "common/job/output.h"

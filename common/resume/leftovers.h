@@ -18,7 +18,8 @@ MUST_CHECK int leftovers_sweep(const struct job *job, const char *prefix, char *
                                struct error *err);
 /* True if one of those directories has finished work, and its run has ended. */
 bool leftovers_await_resume(const char *prefix);
-/* Leaves only what a new run of the job can use. May be repeated after a crash. */
-MUST_CHECK int leftovers_inherit(const char *staging, struct error *err);
+/* Leaves in staging only what a new run of the job can use, or copies that there from another
+ * directory. May be repeated after a crash. */
+MUST_CHECK int leftovers_inherit(const char *from, const char *staging, struct error *err);
 /* Puts such an old output back. */
 MUST_CHECK int leftovers_recover(const struct job *job, const char *prefix, struct error *err);

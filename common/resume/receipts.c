@@ -1,13 +1,10 @@
 #include "common/resume/receipts.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "common/base/files.h"
 #include "common/codec/position.h"
+#include "common/fs/copy.h"
+#include "common/fs/remote/errands.h"
 #include "common/job/bad_file.h"
 #include "common/job/counters.h"
 #include "common/job/ids.h"
@@ -46,29 +43,25 @@ Pb__TaskReport *report_as_resumed(const Pb__TaskReport *report)
 
 /* Below, a stem is the path of an attempt's files without their suffixes. */
 
-static int add_size(void *sum, const char *path, const char *name, struct error *err)
-{
-    (void)name;
-    struct stat info;
-    if (lstat(path, &info) < 0)
-        return error_errno(err, "could not look at \"%s\"", path);
-    *(uint64_t *)sum += 1 + (S_ISREG(info.st_mode) ? (uint64_t)info.st_size : 0);
-    return S_ISDIR(info.st_mode) ? files_each(path, add_size, sum, err) : 0;
-}
-
 /* A failed publishing may have taken some files out of a directory, so those count too. */
 static int measure(const char *stem, const char *suffix, uint64_t *size)
 {
     char *path = xasprintf("%s%s", stem, suffix);
+    struct fs_entries entries = {0};
+    struct fs_status status;
     struct error ignored;
-    *size = 0;
-    bool is_absent = access(path, F_OK) < 0 && errno == ENOENT;
-    int rc = is_absent ? 0 : add_size(size, path, suffix, &ignored);
+    int rc = fs_stat(path, &status, &ignored);
+    *size = (status.kind != FS_ABSENT) + status.size;
+    if (status.kind == FS_DIRECTORY)
+        rc = fs_walk(path, true, &entries, &ignored);
+    for (size_t i = 0; i < entries.count; i++)
+        *size += 1 + (entries.items[i].status.is_link ? 0 : entries.items[i].status.size);
+    fs_entries_free(&entries);
     free(path);
     return rc;
 }
 
-void receipt_write(const Pb__Task *task, const Pb__TaskReport *report)
+void receipt_write(const struct job *job, const Pb__Task *task, const Pb__TaskReport *report)
 {
     static const char *const suffixes[] = {ATTEMPT_OUTPUT_SUFFIXES};
     Pb__ReceiptFile files[ARRAY_LEN(suffixes)], *present[ARRAY_LEN(suffixes)];
@@ -79,7 +72,8 @@ void receipt_write(const Pb__Task *task, const Pb__TaskReport *report)
     for (size_t i = 0; i < ARRAY_LEN(suffixes); i++) {
         pb__receipt_file__init(&files[i]);
         files[i].suffix = (char *)suffixes[i];
-        if (measure(task->output, suffixes[i], &files[i].size) < 0)
+        if (staging_may_have(job, suffixes[i]) &&
+            measure(task->output, suffixes[i], &files[i].size) < 0)
             return;
         if (files[i].size)
             present[receipt.n_files++] = &files[i];
@@ -87,7 +81,7 @@ void receipt_write(const Pb__Task *task, const Pb__TaskReport *report)
     char *path = xasprintf("%s" ATTEMPT_RECEIPT, task->output);
     struct error err;
     if (frames_save(path, &receipt, &err) < 0)
-        remove(path); /* if it stays, it is torn, and is not believed */
+        (void)!fs_remove(path, &err); /* if it stays, it is torn, and is not believed */
     free(path);
 }
 
@@ -111,14 +105,13 @@ static Pb__Receipt *load(const char *stem)
 static int move_file(const char *from, const char *to, const char *suffix, struct error *err)
 {
     char *old_path = xasprintf("%s%s", from, suffix), *new_path = xasprintf("%s%s", to, suffix);
-    int rc =
-        rename(old_path, new_path) < 0 ? error_errno(err, "could not move \"%s\"", old_path) : 0;
+    int rc = fs_rename_or_copy(old_path, new_path, err);
     free(old_path);
     free(new_path);
     return rc;
 }
 
-/* The receipt goes first, so that of two attempts only one gets the files. */
+/* The receipt goes first, so that of two attempts only one gets files that are renamed. */
 static int move(const Pb__Receipt *receipt, const char *from, const char *to, struct error *err)
 {
     int rc = move_file(from, to, ATTEMPT_RECEIPT, err);
@@ -128,13 +121,12 @@ static int move(const Pb__Receipt *receipt, const char *from, const char *to, st
 }
 
 /* Where the files of this attempt's task are kept between runs. NULL if it is no attempt. */
-static char *kept_stem(const char *stem)
+static char *kept_stem(const char *staging, const char *attempt)
 {
     struct attempt_id id;
-    if (!attempt_id_parse(path_name(stem), &id))
+    if (!attempt_id_parse(attempt, &id))
         return NULL;
-    return xasprintf("%.*s" STAGING_KEPT "/%c_%06" PRIu32, (int)(path_name(stem) - stem), stem,
-                     id.task.kind, id.task.index);
+    return xasprintf("%s/" STAGING_KEPT "/%c_%06" PRIu32, staging, id.task.kind, id.task.index);
 }
 
 /* The scheduler checks the result of an unconfirmed map, and trusts that of a confirmed one. */
@@ -157,7 +149,8 @@ static bool answers(const Pb__Receipt *receipt, const Pb__MapTask *map)
 
 Pb__TaskReport *receipt_redeem(const Pb__Task *task)
 {
-    char *kept = kept_stem(task->output);
+    char *staging = path_parent(task->output), *kept = kept_stem(staging, path_name(task->output));
+    free(staging);
     Pb__Receipt *receipt = kept ? load(kept) : NULL;
     Pb__TaskReport *report = NULL;
     struct error ignored;
@@ -177,21 +170,18 @@ Pb__TaskReport *receipt_redeem(const Pb__Task *task)
 /* The stems of the receipts in dir, in order. */
 static int list_stems(const char *dir, struct names *stems, struct error *err)
 {
-    struct names names = {0};
-    int rc = files_list(dir, "", &names, err);
-    for (size_t i = 0; i < names.count; i++) {
-        struct slice name = names.items[i];
-        if (!slice_ends_with(name, SLICE(ATTEMPT_RECEIPT)))
-            continue;
-        char *stem =
-            xasprintf("%s/%.*s", dir, (int)(name.len - strlen(ATTEMPT_RECEIPT)), name.data);
-        names_add(stems, slice_of(stem));
-        free(stem);
+    struct fs_entries files = {0};
+    int rc = fs_list(dir, "", &files, err);
+    for (size_t i = 0; i < files.count; i++) {
+        struct slice path = slice_of(files.items[i].path);
+        if (slice_ends_with(path, SLICE(ATTEMPT_RECEIPT)))
+            names_add(stems, (struct slice){path.data, path.len - strlen(ATTEMPT_RECEIPT)});
     }
-    names_free(&names);
+    fs_entries_free(&files);
     return rc;
 }
 
+/* A store that does not answer may well hold some. */
 static bool holds_work(const char *dir)
 {
     struct names stems = {0};
@@ -203,7 +193,7 @@ static bool holds_work(const char *dir)
         message_free(receipt);
     }
     names_free(&stems);
-    return found;
+    return found || (!listed && fs_is_remote(dir));
 }
 
 bool receipts_hold_work(const char *staging)
@@ -214,28 +204,50 @@ bool receipts_hold_work(const char *staging)
     return found;
 }
 
-static int keep(const char *stem, struct error *err)
+struct keeping {
+    const char *staging;
+    struct names stems;
+};
+
+static int keep(const char *stem, const char *kept, struct error *err)
 {
-    char *kept = kept_stem(stem);
-    Pb__Receipt *receipt = kept ? load(stem) : NULL;
+    Pb__Receipt *receipt = load(stem);
     int rc = 0;
-    if (receipt) {
-        output_remove_attempt(kept);
-        rc = move(receipt, stem, kept, err);
-    }
+    if (receipt)
+        rc = staging_remove_attempt(kept, err) < 0 ? -1 : move(receipt, stem, kept, err);
     message_free(receipt);
+    return rc;
+}
+
+/* The attempts of a task follow each other in the list, and the first one's call keeps them all, so
+ * that no two calls write the same files. */
+static int keep_task(void *context, size_t index, struct error *err)
+{
+    const struct keeping *keeping = context;
+    const struct slice *stems = keeping->stems.items;
+    char *kept = kept_stem(keeping->staging, path_name(stems[index].data));
+    int rc = 0;
+    for (size_t i = index ? index - 1 : 0; kept && rc == 0 && i < keeping->stems.count; i++) {
+        char *other = kept_stem(keeping->staging, path_name(stems[i].data));
+        bool is_of_task = other && strcmp(other, kept) == 0;
+        free(other);
+        if (is_of_task == (i < index))
+            break;
+        if (is_of_task)
+            rc = keep(stems[i].data, kept, err);
+    }
     free(kept);
     return rc;
 }
 
-int receipts_keep(const char *staging, struct error *err)
+int receipts_keep(const char *from, const char *staging, struct error *err)
 {
     char *dir = xasprintf("%s/" STAGING_KEPT, staging);
-    struct names stems = {0};
-    int rc = files_make_dirs(dir, 0777, err) < 0 ? -1 : list_stems(staging, &stems, err);
-    for (size_t i = 0; rc == 0 && i < stems.count; i++)
-        rc = keep(stems.items[i].data, err);
-    names_free(&stems);
+    struct keeping keeping = {.staging = staging};
+    bool failed =
+        fs_make_dirs(dir, err) < 0 || list_stems(from, &keeping.stems, err) < 0 ||
+        errands_each(keeping.stems.count, fs_is_remote(from), keep_task, &keeping, err) < 0;
+    names_free(&keeping.stems);
     free(dir);
-    return rc;
+    return failed ? -1 : 0;
 }

@@ -9,15 +9,16 @@
 /* Both are for a task of the last stage that has task->output, in any process. */
 
 /* Call it once the attempt's files are durable. A task whose receipt fails is merely not kept. */
-void receipt_write(const Pb__Task *task, const Pb__TaskReport *report);
+void receipt_write(const struct job *job, const Pb__Task *task, const Pb__TaskReport *report);
 /* If an earlier run has done the task, makes its files this attempt's, and returns its report for
  * the caller to free. Otherwise NULL. */
 Pb__TaskReport *receipt_redeem(const Pb__Task *task);
 
 /* True if a task in the staging directory has finished with something to show. */
 bool receipts_hold_work(const char *staging);
-/* Sets the finished tasks aside for a new run, in STAGING_KEPT. May be repeated after a crash. */
-MUST_CHECK int receipts_keep(const char *staging, struct error *err);
+/* Sets the finished tasks of one staging directory aside for a new run, in the STAGING_KEPT of the
+ * same or another. May be repeated after a crash. */
+MUST_CHECK int receipts_keep(const char *from, const char *staging, struct error *err);
 
 /* False for a map that found no record, or was cut short by --limit. */
 bool report_shows_work(const Pb__TaskReport *report);

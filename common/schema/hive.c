@@ -1,4 +1,5 @@
 /* A directory becomes an external table where it lies, and a single file is loaded. */
+#include "common/fs/url.h"
 #include "common/schema/dialect.h"
 
 /* Hive's clients cut a script at semicolons, and put variables in place of ${NAME}. */
@@ -10,6 +11,15 @@ static void add_string(struct buf *out, const char *prefix, const char *text)
         buf_printf(out, c < ' ' || strchr("'\\;$", c) ? "\\%03o" : "%c", c);
     }
     buf_add_char(out, '\'');
+}
+
+/* Hadoop knows S3 as s3a. */
+static void add_location(struct buf *out, const char *path)
+{
+    if (strncmp(path, "s3:", strlen("s3:")) == 0)
+        add_string(out, "s3a", path + strlen("s3"));
+    else
+        add_string(out, path[0] == '/' ? "file://" : "", path);
 }
 
 static int write_load(const struct load *load, struct buf *out, struct error *err)
@@ -26,13 +36,17 @@ static int write_load(const struct load *load, struct buf *out, struct error *er
                       "STORED AS TEXTFILE\n");
     if (is_external) {
         buf_add_text(out, "LOCATION ");
-        add_string(out, job->output_path[0] == '/' ? "file://" : "", job->output_path);
+        add_location(out, job->output_path);
         buf_add_char(out, '\n');
     }
     buf_add_text(out, "TBLPROPERTIES ('serialization.escape.crlf' = 'true');\n");
     if (job->output_kind == OUTPUT_FILE) {
-        buf_add_text(out, "LOAD DATA LOCAL INPATH ");
-        add_string(out, "", job->output_path);
+        bool is_remote = fs_is_remote(job->output_path);
+        buf_printf(out, "LOAD DATA %sINPATH ", is_remote ? "" : "LOCAL ");
+        if (is_remote)
+            add_location(out, job->output_path);
+        else
+            add_string(out, "", job->output_path);
         buf_printf(out, " INTO TABLE %s;\n", load->table);
     }
     return 0;

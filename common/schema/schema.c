@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "common/fs/url.h"
 #include "common/job/paths.h"
 #include "common/schema/dialect.h"
 #include "common/xpath/utf8.h"
@@ -99,6 +100,10 @@ static int check_job(const struct job *job, const struct dialect *dialect, struc
     if (job->columns[0].type == VALUE_OBJECT) {
         error_set(err, ERR_USAGE, "--schema cannot describe nested JSON");
         return error_hint(err, "Name the columns with -c, or write CSV.");
+    }
+    if (dialect != &hive_dialect && job->output_path && fs_is_remote(job->output_path)) {
+        error_set(err, ERR_USAGE, "--schema %s loads only local files", dialect->name);
+        return error_hint(err, "Give -o the path of a copy that \"tagmill fs -get\" has made.");
     }
     /* A client's own commands end with their line. Hive has only SQL, and escapes for it. */
     if (dialect != &hive_dialect && job->output_path && strpbrk(job->output_path, "\r\n"))

@@ -4,6 +4,7 @@
 
 #include "common/base/message.h"
 #include "common/codec/source.h"
+#include "common/job/copy_job.h"
 #include "common/job/inputs.h"
 #include "common/job/plugin_job.h"
 #include "common/job/shipped.h"
@@ -130,10 +131,12 @@ static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct
     plan->format_version = PLAN_FORMAT_VERSION;
     conf_export(conf, plan);
     plan_stages(job, plan);
-    if (job_list_inputs(conf, plan, err) < 0 || choose_split_size(conf, streams, plan, err) < 0 ||
-        shipped_read(conf, plan, err) < 0 || plugin_job_ship(job, plan, err) < 0)
+    bool copies = job->code == CODE_COPY;
+    if ((copies ? copy_job_list : job_list_inputs)(conf, plan, err) != 0 ||
+        choose_split_size(conf, streams, plan, err) < 0 || shipped_read(conf, plan, err) < 0 ||
+        plugin_job_ship(job, plan, err) < 0)
         return -1;
-    if (cut_inputs(job, plan, err) < 0)
+    if (!copies && cut_inputs(job, plan, err) < 0)
         return -1;
     return check_task_count(plan, task_limit(job, streams), err);
 }

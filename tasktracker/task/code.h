@@ -46,6 +46,8 @@ struct code {
     int (*reduce)(struct code *code, struct pair_source *in, struct error *err);
     /* Gives all output that it still holds. */
     int (*finish)(struct code *code, struct error *err);
+    /* Follows finish and the last run of the combiner. May be NULL. */
+    int (*store_files)(struct code *code, struct error *err);
     /* Makes it ready for another attempt. Follows every start, even a failed one. May be NULL. */
     void (*end)(struct code *code);
     void (*free)(struct code *code);

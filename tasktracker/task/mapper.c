@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "common/fs/fs.h"
 #include "common/job/counters.h"
 
 #define MAPPER_OF(pointer, member)                                                                 \
@@ -110,9 +111,13 @@ int mapper_run(struct mapper *mapper, struct attempt *attempt, struct error *err
     mapper->row_limit = task->has_row_limit ? task->row_limit : UINT64_MAX;
     mapper->records.failed = false;
     attempt->reached_limit = mapper->row_limit == 0;
+    /* A host that takes the rows runs the splits in order, in this process. */
+    bool is_followed = !attempt->task->output && attempt->code.out && !task->has_row_limit;
+    fs_expect(task->split, is_followed);
     int rc = attempt->reached_limit ? 0
                                     : reader_read(mapper->reader, task, &mapper->records,
                                                   &attempt->tally, &attempt->result, err);
+    fs_expect(NULL, false);
     table_take_notes(mapper->table, &attempt->tally);
     count(attempt);
     if (rc == 0 || attempt->reached_limit)

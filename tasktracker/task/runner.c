@@ -3,6 +3,7 @@
 #include "common/job/counters.h"
 #include "common/job/output.h"
 #include "common/resume/receipts.h"
+#include "tasktracker/task/copier.h"
 #include "tasktracker/task/mapper.h"
 #include "tasktracker/task/outlet.h"
 #include "tasktracker/task/reducer.h"
@@ -18,7 +19,10 @@ struct task_runner {
 struct task_runner *task_runner_new(const struct job *job, struct error *err)
 {
     struct task_runner *runner = xmalloc(sizeof *runner);
-    *runner = (struct task_runner){job, .table = table_new(job->conf, job->table_use, err)};
+    *runner = (struct task_runner){.job = job};
+    if (job->code == CODE_COPY)
+        return runner;
+    runner->table = table_new(job->conf, job->table_use, err);
     if (runner->table) {
         size_t count;
         const struct column *columns = table_columns(runner->table, &count);
@@ -46,7 +50,10 @@ void task_runner_free(struct task_runner *runner)
 
 static int finish(struct task_runner *runner, struct error *err)
 {
-    return runner->code->finish(runner->code, err) < 0 ? -1 : outlet_finish(runner->outlet, err);
+    struct code *code = runner->code;
+    if (code->finish(code, err) < 0 || outlet_finish(runner->outlet, err) < 0)
+        return -1;
+    return code->store_files ? code->store_files(code, err) : 0;
 }
 
 static int feed_and_finish(struct task_runner *runner, struct attempt *attempt, struct error *err)
@@ -116,6 +123,8 @@ static int run_attempt(struct task_runner *runner, struct attempt *attempt, stru
     const Pb__Task *task = attempt->task;
     if (!is_of_job(task, runner->job))
         return error_set(err, ERR_USAGE, "the job has no such task");
+    if (runner->job->code == CODE_COPY)
+        return copier_run(runner->job, attempt, err);
     if (task->output && task_is_of_last_stage(task, runner->job->reduce_stages))
         return run_into_file(runner, attempt, err);
     return run_code(runner, attempt, attempt->host->rows, err);
@@ -134,7 +143,7 @@ Pb__TaskReport *task_runner_run(struct task_runner *runner, const Pb__Task *task
     int rc = run_attempt(runner, &attempt, &err);
     report = attempt_report(&attempt, rc < 0 ? &err : NULL);
     if (is_kept && rc == 0)
-        receipt_write(task, report);
+        receipt_write(runner->job, task, report);
     attempt_free(&attempt);
     return report;
 }

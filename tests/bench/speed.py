@@ -13,6 +13,7 @@ import chart
 import cluster_overhead
 import compressed
 import jvm
+import s3_read
 import scanning
 import sort
 import word_count
@@ -30,6 +31,7 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Result]]] = {
     "submit": cluster_overhead.against_run,
     "tiny": cluster_overhead.on_tiny_work,
     "scheduler": cluster_overhead.scheduler_alone,
+    "s3": s3_read.against_curl,
     "memory": scanning.peak_memory,
 }
 

@@ -102,7 +102,8 @@ def test_a_resumed_run_may_be_killed_too(tagmill, faults, job):
 
 @pytest.mark.parametrize("mode", [ALWAYS, KILL], ids=["always", "kill"])
 def test_an_old_directory_that_has_stepped_aside_comes_back(tagmill, faults, mode):
-    sweep, absences = Sweep(tagmill, faults, "run", JOBS["directory"]), 0
+    # With one thread, the Nth call is the same in each run, so none is missed.
+    sweep, absences = Sweep(tagmill, faults, "run", [*JOBS["directory"], "-j1"]), 0
     for done in sweep.each_fault(mode, like_nfs=True):
         if not sweep.output.exists():
             absences += 1

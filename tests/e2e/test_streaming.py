@@ -251,7 +251,7 @@ def test_unconfigured_and_with_no_cluster_it_runs_here(stream):
         (["-outputformat", "SequenceFileOutputFormat"], 1, "no equivalent"),
         (["-partitioner", LIB + "TotalOrderPartitioner"], 1, "no equivalent"),
         (["-io", "typedbytes"], 1, "no equivalent"),
-        (["-fs", "hdfs://somewhere"], 1, "whole URLs"),
+        (["-fs", "hdfs://somewhere"], 3, "webhdfs://somewhere:9870"),
         (["-cmdenv", "NAME"], 1, "NAME=VALUE"),
         (["-file", "absent"], 2, "absent"),
         (["-numReduceTasks", "many"], 3, "-numReduceTasks"),

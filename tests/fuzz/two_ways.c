@@ -170,7 +170,7 @@ void read_two_ways(struct slice content, uint8_t job, const char *const *propert
     Pb__Plan *plan = xmalloc(sizeof *plan);
     pb__plan__init(plan);
     struct error err;
-    if (files_write_all(fd, content, path, &err) < 0 || fs_list_inputs(path, plan, &err) < 0)
+    if (files_write_all(fd, content, path, &err) < 0 || fs_list_inputs(NULL, path, plan, &err) < 0)
         abort();
     compare(&readings[job], plan->inputs[0], split_size);
     message_free(plan);

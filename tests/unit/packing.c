@@ -101,7 +101,7 @@ Pb__Plan *plan_listing(const char *pattern)
 {
     struct error err;
     Pb__Plan *plan = plan_new();
-    assert_ok(fs_list_inputs(pattern, plan, &err), &err);
+    assert_ok(fs_list_inputs(NULL, pattern, plan, &err), &err);
     return plan;
 }
 

@@ -43,7 +43,7 @@ static void assert_not_listed(const char *pattern, const char *cause)
 {
     struct error err;
     Pb__Plan *plan = plan_new();
-    assert_int_equal(fs_list_inputs(pattern, plan, &err), -1);
+    assert_int_equal(fs_list_inputs(NULL, pattern, plan, &err), -1);
     assert_contains(err.text, cause);
     assert_int_equal(plan->n_inputs, 0);
     message_free(plan);
@@ -81,7 +81,7 @@ static void only_file_urls_are_read(void **state)
     char *url = xasprintf("file://%s/x1.xml", (char *)*state);
     assert_lists(url, url);
     free(url);
-    assert_not_listed("s3://bucket/key", "s3:// URLs are not supported");
+    assert_not_listed("scheme://none/key", "scheme:// URLs are not supported");
 }
 
 static void what_cannot_be_listed_is_an_error(void **state)

@@ -254,6 +254,11 @@ static int finish(struct code *code, struct error *err)
     return flush(self, err);
 }
 
+static int store_files(struct code *code, struct error *err)
+{
+    return workplace_finish(&((struct streaming_code *)code)->place, err);
+}
+
 static void end(struct code *code)
 {
     struct streaming_code *self = (struct streaming_code *)code;
@@ -292,6 +297,7 @@ struct code *streaming_code_new(const struct job *job, const struct column *colu
         .map = map,
         .reduce = reduce,
         .finish = finish,
+        .store_files = store_files,
         .end = end,
         .free = free_code};
     self->combiner.run = combine;

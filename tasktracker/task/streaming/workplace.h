@@ -19,5 +19,7 @@ struct workplace {
 
 /* Does nothing if it is open. */
 MUST_CHECK int workplace_open(struct workplace *place, struct error *err);
+/* Stages the side files, once the attempt's last command has ended. */
+MUST_CHECK int workplace_finish(struct workplace *place, struct error *err);
 /* Gives the counters to the attempt, and removes the directory. Also after a failed open. */
 void workplace_close(struct workplace *place);

@@ -1,0 +1,62 @@
+#include "client/launch.h"
+
+#include <stdio.h>
+
+#include "client/connection.h"
+#include "client/engines/submit.h"
+#include "client/follow.h"
+#include "client/run.h"
+#include "client/submission.h"
+
+#define JOBTRACKER "mapred.job.tracker"
+
+static bool names_a_jobtracker(const struct conf *conf)
+{
+    struct conf *defaults = conf_new();
+    bool named = strcmp(conf_get(conf, JOBTRACKER), conf_get(defaults, JOBTRACKER)) != 0 ||
+                 strcmp(conf_label(conf, JOBTRACKER), JOBTRACKER) != 0;
+    conf_free(defaults);
+    return named;
+}
+
+/* Unconfigured, Hadoop runs a job locally; but an unconfigured cluster works too, if it is up. */
+static bool runs_here(const struct conf *conf)
+{
+    if (strcmp(conf_get(conf, JOBTRACKER), "local") == 0)
+        return true;
+    if (names_a_jobtracker(conf))
+        return false;
+    struct error absent;
+    struct connection *connection = connection_open(conf, &absent);
+    bool is_down = !connection;
+    connection_close(connection);
+    return is_down;
+}
+
+static enum launch_result run_on_cluster(const struct job *job, struct error *err)
+{
+    bool detach;
+    struct progress progress;
+    struct id_text id;
+    if (conf_get_bool(job->conf, "tagmill.submit.detach", &detach, err) < 0 ||
+        progress_start(&progress, job, err) < 0)
+        return LAUNCH_INVALID;
+    struct connection *connection = submission_send(job, &id, err);
+    if (!connection)
+        return LAUNCH_REFUSED;
+    if (detach)
+        puts(id.text);
+    int rc = detach ? 0 : follow_own_job(connection, id.text, &progress, NULL, err);
+    connection_close(connection);
+    follow_end_if_interrupted();
+    return rc < 0 ? LAUNCH_FAILED : LAUNCH_SUCCEEDED;
+}
+
+enum launch_result launch_job(struct job *job, struct error *err)
+{
+    if (engine_is_chosen(job->conf))
+        return engine_submit_job(job, err) < 0 ? LAUNCH_FAILED : LAUNCH_SUCCEEDED;
+    if (!runs_here(job->conf))
+        return run_on_cluster(job, err);
+    return run_here(job, err) < 0 ? LAUNCH_FAILED : LAUNCH_SUCCEEDED;
+}

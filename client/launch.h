@@ -1,0 +1,10 @@
+/* launch.h - runs a job where Hadoop's tools would: on the chosen engine, or on the cluster if
+ * there is one, or else here. */
+#pragma once
+
+#include "common/job/job.h"
+
+/* For all but the first, the error is set. */
+enum launch_result { LAUNCH_SUCCEEDED, LAUNCH_FAILED, LAUNCH_INVALID, LAUNCH_REFUSED };
+
+enum launch_result launch_job(struct job *job, struct error *err);

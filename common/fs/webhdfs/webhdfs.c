@@ -1,0 +1,135 @@
+#include "common/fs/webhdfs/webhdfs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/fs/remote/read_ahead.h"
+
+static struct fs_status status_of(const json_t *file)
+{
+    const char *type = webhdfs_text(file, "type");
+    uint64_t modified = webhdfs_number(file, "modificationTime");
+    uint64_t id = webhdfs_number(file, "fileId"); /* Hadoop 1 has none */
+    struct fs_status status = {.kind = strcmp(type, "FILE") == 0        ? FS_FILE
+                                       : strcmp(type, "DIRECTORY") == 0 ? FS_DIRECTORY
+                                                                        : FS_OTHER,
+                               .size = webhdfs_number(file, "length"),
+                               .id = id ? id : modified + 1,
+                               .modified = (int64_t)(modified / 1000),
+                               .permissions =
+                                   (uint32_t)strtoul(webhdfs_text(file, "permission"), NULL, 8),
+                               .replication = (uint32_t)webhdfs_number(file, "replication")};
+    snprintf(status.version, sizeof status.version, "%" PRIu64 "-%" PRIu64, modified, id);
+    snprintf(status.owner, sizeof status.owner, "%s", webhdfs_text(file, "owner"));
+    snprintf(status.group, sizeof status.group, "%s", webhdfs_text(file, "group"));
+    return status;
+}
+
+/* Any other server would answer 404 too, as does the NameNode's port for RPC. */
+static bool is_missing(struct webhdfs_call *call)
+{
+    const char *answer = buf_text(&call->response.body);
+    return (call->response.status == 404 && strstr(answer, "FileNotFoundException")) ||
+           (call->response.status == 403 && (strstr(answer, "ParentNotDirectoryException") ||
+                                             strstr(answer, "is not a directory")));
+}
+
+static int stat_path(const char *path, struct fs_status *out, struct error *err)
+{
+    struct webhdfs_call call = {"GET", path, "GETFILESTATUS", .answer = "FileStatus"};
+    int rc = webhdfs_perform(&call, err);
+    if (rc == 0)
+        *out = status_of(call.value);
+    return webhdfs_call_end(&call, is_missing(&call) ? 0 : rc);
+}
+
+static int list(const char *dir, const char *prefix, struct fs_entries *out, struct error *err)
+{
+    struct webhdfs_call call = {"GET", dir, "LISTSTATUS", .answer = "FileStatuses"};
+    int rc = webhdfs_perform(&call, err);
+    const json_t *files = rc == 0 ? json_object_get(call.value, "FileStatus") : NULL;
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *name = webhdfs_text(json_array_get(files, i), "pathSuffix");
+        struct fs_status status = status_of(json_array_get(files, i));
+        if (*name && slice_starts_with(slice_of(name), slice_of(prefix)))
+            fs_entries_add(out, fs_join(dir, name), &status);
+    }
+    return webhdfs_call_end(&call, is_missing(&call) ? 0 : rc);
+}
+
+static enum try try_fetch(const Pb__Input *input, uint64_t offset, char *out, size_t len,
+                          size_t *got, struct error *err)
+{
+    char operation[80];
+    snprintf(operation, sizeof operation, "OPEN&offset=%" PRIu64 "&length=%zu", offset, len);
+    struct webhdfs_call call = {"GET", input->path, operation, .out = out, .room = len};
+    enum try result = webhdfs_try(&call, err);
+    *got = call.response.received;
+    long status = call.response.status;
+    webhdfs_call_end(&call, 0);
+    if (!status || status >= 500)
+        return result;
+    /* OPEN takes no condition, so the file is looked at afterwards. */
+    struct fs_status now = {0};
+    struct error trouble;
+    if (stat_path(input->path, &now, result == TRY_DONE ? err : &trouble) < 0)
+        return TRY_FAILED;
+    bool is_same = now.size == input->size && strcmp(now.version, input->version) == 0;
+    return is_same ? result : fail_changed(err);
+}
+
+static int fetch(const Pb__Input *input, uint64_t offset, char *out, size_t len, struct error *err)
+{
+    if (webhdfs_check_name(input->path, err) < 0)
+        return -1;
+    return retry_fetch(try_fetch, input, offset, out, len, err);
+}
+
+static int add_directory(const char *dir, struct error *err)
+{
+    struct webhdfs_call call = {"PUT", dir, "MKDIRS", .answer = "boolean"};
+    int rc = webhdfs_perform(&call, err);
+    if (rc == 0 && !json_is_true(call.value))
+        rc = error_set(err, ERR_SYSTEM, "HDFS refuses");
+    return webhdfs_call_end(&call, rc);
+}
+
+static int remove_tree(const char *path, struct error *err)
+{
+    struct webhdfs_call call = {"DELETE", path, "DELETE&recursive=true", .answer = "boolean"};
+    return webhdfs_call_end(&call, webhdfs_perform(&call, err));
+}
+
+/* Without an option, RENAME would move its source into a directory, and not say why it fails. */
+static int rename_path(const char *from, const char *to, struct error *err)
+{
+    struct buf operation = {0};
+    buf_add_text(&operation, "RENAME&renameoptions=OVERWRITE&destination=");
+    http_add_encoded(&operation, slice_of(url_path(to)), "/");
+    struct fs_status before = {0}, after = {0};
+    struct webhdfs_call call = {"PUT", from, .operation = buf_text(&operation)};
+    int rc = stat_path(from, &before, err) < 0 ? -1 : webhdfs_perform(&call, err);
+    struct error trouble;
+    if (rc < 0 && call.response.status == 404 && before.id &&
+        stat_path(to, &after, &trouble) == 0 && after.id == before.id)
+        rc = 0; /* only the answer to an earlier try was lost */
+    buf_free(&operation);
+    return webhdfs_call_end(&call, rc);
+}
+
+const struct store webhdfs_store = {
+    .open = read_ahead_open,
+    .read = read_ahead_read,
+    .close = read_ahead_close,
+    .stat = stat_path,
+    .list = list,
+    .write = webhdfs_write,
+    .finish = webhdfs_finish,
+    .release = webhdfs_release,
+    .fetch = fetch,
+    .create = webhdfs_create,
+    .add_directory = add_directory,
+    .remove = remove_tree,
+    .rename = rename_path,
+    .locate = webhdfs_locate,
+};
