@@ -58,8 +58,7 @@ static int repeat_ending(const struct commit *commit, const Pb__Ending *ending, 
     if (ending->failure)
         return commit->abandons ? 0 : error_from_failure(err, ending->failure);
     if (commit->abandons)
-        return error_set(err, ERR_BAD_INPUT, "too late to abandon the job: \"%s\" is published",
-                         commit->dir->job->output_path);
+        return error_set(err, ERR_BAD_INPUT, "too late to abandon the job: it is committed");
     if (!commit->progress.quiet)
         fputs("tagmill: the job is committed already\n", stderr);
     return 0;

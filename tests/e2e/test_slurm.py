@@ -14,7 +14,7 @@ from outside import (JOBS, ODD_NAME, SPLITS, check_like_run, job, noting, seen, 
 from servers import Server
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("slurm")]
-pytest_plugins = ["cluster", "plugin_support"]
+pytest_plugins = ["cluster", "plugin_support", "servers", "stores"]
 
 IDS = ["in.xml", "-tr", "-cid", *SPLITS]
 ALL_IDS = "".join(f"{n}\n" for n in range(120))
@@ -141,3 +141,15 @@ def test_a_streaming_job(tagmill, tmp_path):
     words = ["-Dmapred.job.name=a name", "-input=shipped.sh", "-mapper", mapper, "-reducer=NONE"]
     tagmill("streaming", "-Dtagmill.submit.engine=slurm", *words, "-output", "o")
     assert (tmp_path / "o" / "part-00000").read_text().strip() == "a name"
+
+
+def test_distcp_and_a_job_in_s3(tagmill, tmp_path, bucket):
+    said = tagmill("distcp", "-Dtagmill.submit.engine=slurm", "in.xml", bucket / "in.xml").err
+    assert rounds(said) and bucket.get("in.xml") == (tmp_path / "in.xml").read_bytes()
+    words = [bucket / "in.xml", *IDS[1:], "--sort-by=id"]
+    tagmill(*SUBMIT, *words, "-o", bucket / "o.csv", "--plan=p")
+    assert bucket.names() == ["in.xml", "o.csv"]
+    assert bucket.get("o.csv") == tagmill("run", *words).stdout
+    assert not bucket.uploads() and not hidden(tmp_path)
+    secret = bucket.env["AWS_SECRET_ACCESS_KEY"].encode()
+    assert secret not in (tmp_path / "p" / "plan").read_bytes()

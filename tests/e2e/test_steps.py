@@ -12,8 +12,9 @@ from cluster import finish, gate, is_alive
 from conftest import TIMEOUT, wait_until
 from faults import KILL, ONCE, content, hidden, remove
 from outside import JOBS, SPLITS, check_like_run, job, noting, seen, write_chain, write_input
+from stores import Disk
 
-pytest_plugins = ["faults", "plugin_support"]
+pytest_plugins = ["faults", "plugin_support", "servers", "stores"]
 
 IDS = ["in.xml", "-tr", "-cid", *SPLITS]
 ALL_IDS = "".join(f"{n}\n" for n in range(120))
@@ -47,6 +48,17 @@ def test_the_same_bytes_as_run(tagmill, tmp_path, name):
 def test_a_chain_of_wrong_guesses(tagmill, tmp_path):
     words = write_chain(tmp_path)
     check_like_run(tagmill, words, tmp_path / "o.txt", all_steps(tagmill, *words, "-oo.txt"))
+
+
+def test_input_and_output_in_a_store(tagmill, tmp_path, remote):
+    output, (source, *words) = job("tables")
+    remote.put(source, (tmp_path / source).read_bytes())
+    words = [remote / source, *words, "--split-size=1300"]
+    all_steps(tagmill, *words, "-o", remote / output)
+    disk = Disk(tmp_path / "disk")
+    tagmill("run", *words, "-o", disk / output)
+    assert remote.files(output) == disk.files(output) != {}
+    assert not remote.hidden()
 
 
 def test_a_plugin(tagmill, tmp_path, build):
