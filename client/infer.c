@@ -4,8 +4,10 @@
 
 #include "common/base/message.h"
 #include "common/columns/fields.h"
+#include "common/columns/spec.h"
 #include "common/job/destination.h"
 #include "common/job/inputs.h"
+#include "common/job/tables.h"
 #include "common/records/detect.h"
 #include "common/records/reader.h"
 
@@ -123,6 +125,31 @@ static void note_empty_elements(const struct survey *survey)
     buf_free(&paths);
 }
 
+/* One stray word fuses the children of its element in all rows. That is no news where most of these
+ * elements have text. */
+static void note_mixed_elements(const struct survey *survey)
+{
+    struct buf paths = {0};
+    size_t count = 0;
+    for (uint32_t path = 0; path < survey->paths.count; path++) {
+        const struct path_node *node = &survey->paths.nodes[path];
+        if (node->kind != PATH_TEXT || !survey->of[path].sums[SUM_MIXED] ||
+            survey_is_markup(survey, path) ||
+            2 * survey->of[path].sums[SUM_COUNT] > survey->of[node->parent].sums[SUM_COUNT] ||
+            count++ >= NAMES_IN_A_NOTE)
+            continue;
+        buf_add_text(&paths, count > 1 ? ", " : "");
+        buf_add_text(&paths, node->parent == PATH_ROOT ? "." : "");
+        path_tree_write(&survey->paths, node->parent, &paths);
+    }
+    if (count)
+        fprintf(stderr,
+                "tagmill: elements that somewhere have text beside their children are one field "
+                "each: %s%s; -c can name the children\n",
+                buf_text(&paths), count > NAMES_IN_A_NOTE ? " and more" : "");
+    buf_free(&paths);
+}
+
 /* Grouping and sorting need columns, so there JSON is flat too. */
 static bool keeps_nesting(const struct job *job)
 {
@@ -138,6 +165,8 @@ static struct job *job_with_fields(struct inference *in, const struct survey *su
     conf_set(in->conf, "tagmill.fields", list);
     free(list);
     struct job *job = job_new(conf_copy(in->conf), err);
+    if (job && !in->quiet)
+        note_mixed_elements(survey);
     if (job && keeps_nesting(job)) {
         job_free(job);
         conf_set(in->conf, "tagmill.fields.nested", "true");
@@ -167,6 +196,53 @@ static struct job *find_fields(struct inference *in, struct error *err)
     return job;
 }
 
+static void adopt_fields(struct conf *conf, const char *table, const struct conf *found)
+{
+    static const char *const properties[] = {"tagmill.fields", "tagmill.fields.nested"};
+    for (size_t i = 0; i < ARRAY_LEN(properties); i++) {
+        char *property = tables_property(table, properties[i]);
+        if (conf_get(found, properties[i]))
+            conf_set(conf, property, conf_get(found, properties[i]));
+        free(property);
+    }
+}
+
+/* The job of one table by itself, after a first pass if that has no columns. */
+static struct job *complete_table(struct inference *in, struct slice item, struct error *err)
+{
+    char *name = xstrndup(item.data, item.len);
+    struct inference own = *in;
+    own.conf = tables_conf_alone(in->conf, name);
+    struct job *job = job_new(conf_copy(own.conf), err);
+    if (!job && err->kind == ERR_NO_COLUMNS && (job = find_fields(&own, err)))
+        adopt_fields(in->conf, name, own.conf);
+    if (!job)
+        error_wrap(err, "table \"%s\"", name);
+    conf_free(own.conf);
+    free(name);
+    return job;
+}
+
+static struct job *find_fields_of_tables(struct inference *in, struct error *err)
+{
+    if (list_inputs(in, err) < 0)
+        return NULL;
+    char *names = xstrdup(conf_get(in->conf, TABLES_PROPERTY));
+    const char *rest = names;
+    struct job *job = NULL;
+    bool goes_on = true;
+    for (struct slice item; goes_on && spec_next_item(&rest, &item);) {
+        job_free(job);
+        job = complete_table(in, item, err);
+        goes_on = job && !job->surveys; /* --explain stops at a first pass */
+    }
+    free(names);
+    if (!goes_on)
+        return job;
+    job_free(job);
+    return job_new(conf_copy(in->conf), err);
+}
+
 struct job *infer_job(struct conf *conf, const struct first_pass *first_pass, struct error *err)
 {
     struct inference in = {conf, first_pass, NULL, false};
@@ -174,7 +250,8 @@ struct job *infer_job(struct conf *conf, const struct first_pass *first_pass, st
     if (conf_get_bool(conf, "tagmill.quiet", &in.quiet, err) == 0 && find_record(&in, err) == 0) {
         job = job_new(conf_copy(conf), err);
         if (!job && err->kind == ERR_NO_COLUMNS)
-            job = find_fields(&in, err);
+            job = conf_get(conf, TABLES_PROPERTY) ? find_fields_of_tables(&in, err)
+                                                  : find_fields(&in, err);
     }
     message_free(in.inputs);
     conf_free(conf);

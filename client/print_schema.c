@@ -1,5 +1,6 @@
 #include "client/print_schema.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "common/base/files.h"
@@ -10,6 +11,16 @@
 bool schema_is_wanted(const struct job *job)
 {
     return conf_get(job->conf, SCHEMA_PROPERTY) != NULL;
+}
+
+/* Some databases load an empty table from a missing file, and succeed. */
+static void note_missing_output(const struct job *job)
+{
+    const char *path = job->output_path;
+    if (path && path[0] == '/' && access(path, F_OK) < 0)
+        fprintf(stderr,
+                "tagmill: \"%s\" is not there yet; this command without --schema writes it\n",
+                path);
 }
 
 int print_schema(const struct job *job, struct error *err)
@@ -23,6 +34,8 @@ int print_schema(const struct job *job, struct error *err)
         rc = error_set(err, ERR_BAD_INPUT, "--strict makes a warning a failure");
     if (rc == 0)
         rc = files_write_all(STDOUT_FILENO, buf_slice(&text), "standard output", err);
+    if (rc == 0)
+        note_missing_output(job);
     warnings_free(&warnings);
     buf_free(&text);
     return rc;

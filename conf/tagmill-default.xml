@@ -189,7 +189,7 @@
     <name>tagmill.tables</name>
     <value/>
     <description>The names of the job's tables, joined by commas (--table). Each has its own
-      tagmill.table.NAME.columns, .where, .each, .keep.empty and .regex.</description>
+      tagmill.table.NAME.columns, .where, .each, .keep.empty, .regex and .fields.</description>
   </property>
   <property>
     <name>tagmill.count</name>

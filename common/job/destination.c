@@ -13,6 +13,24 @@
 
 static const char *const refused_extensions[] = {".json", ".parquet", ".xlsx"};
 
+/* Options that only one format takes, and that so choose it. */
+static const struct {
+    const char *option, *property;
+    const struct row_format *format;
+} implied_formats[] = {
+    {"--template", "tagmill.output.template", &text_format},
+    {"--wrap", "tagmill.output.wrap", &xml_format},
+};
+
+/* The option that has chosen job->format. */
+static const char *format_option(const struct job *job)
+{
+    for (size_t i = 0; !conf_get(job->conf, FORMAT_PROPERTY) && i < ARRAY_LEN(implied_formats); i++)
+        if (implied_formats[i].format == job->format)
+            return implied_formats[i].option;
+    return conf_label(job->conf, FORMAT_PROPERTY);
+}
+
 static bool is_extension(struct slice extension, const char *known)
 {
     return extension.len == strlen(known) && strncasecmp(extension.data, known, extension.len) == 0;
@@ -43,9 +61,7 @@ static int read_extension(struct job *job, const char *name, struct error *err)
     if (!format && !is_any_text)
         return 0;
     if (format && job->format && !is_extension(extension, job->format->extension)) {
-        error_set(err, ERR_USAGE, "%s asks for %s, but \"%s\" is named as %s",
-                  conf_get(job->conf, FORMAT_PROPERTY) ? conf_label(job->conf, FORMAT_PROPERTY)
-                                                       : "--template",
+        error_set(err, ERR_USAGE, "%s asks for %s, but \"%s\" is named as %s", format_option(job),
                   job->format->name, name, format->name);
         return error_hint(err, "Leave the format to the extension, or make the two agree.");
     }
@@ -98,11 +114,15 @@ static int choose_format(struct job *job, struct error *err)
     const char *format = conf_get(job->conf, FORMAT_PROPERTY);
     if (format && !(job->format = row_format_named(format, err)))
         return -1;
-    if (!conf_get(job->conf, "tagmill.output.template"))
-        return 0;
-    if (job->format && job->format != &text_format)
-        return error_set(err, ERR_USAGE, "--template is for the format text, not %s", format);
-    job->format = &text_format;
+    for (size_t i = 0; i < ARRAY_LEN(implied_formats); i++) {
+        const struct row_format *implied = implied_formats[i].format;
+        if (!conf_get(job->conf, implied_formats[i].property))
+            continue;
+        if (job->format && job->format != implied)
+            return error_set(err, ERR_USAGE, "%s is for the format %s, not %s",
+                             implied_formats[i].option, implied->name, job->format->name);
+        job->format = implied;
+    }
     return 0;
 }
 

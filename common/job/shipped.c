@@ -6,6 +6,7 @@
 #include "common/base/message.h"
 #include "common/base/names.h"
 #include "common/base/units.h"
+#include "common/fs/fs.h"
 #include "common/job/unpack.h"
 
 #define LIMIT_PROPERTY "tagmill.files.max.size"
@@ -42,12 +43,11 @@ static int weigh(struct shipment *shipment, uint64_t size, struct error *err)
                       HIGHEST_LIMIT >> 20);
 }
 
-static int add_file(struct shipment *shipment, const char *path, const char *name, bool is_archive,
-                    struct error *err)
+/* Takes over content. */
+static int add_content(struct shipment *shipment, struct buf content, const char *name,
+                       bool is_archive, struct error *err)
 {
-    struct buf content = {0};
-    if (files_read_all(path, &content, err) < 0 ||
-        (is_archive && unpack_archive(buf_slice(&content), NULL, err) < 0)) {
+    if (is_archive && unpack_archive(buf_slice(&content), NULL, err) < 0) {
         buf_free(&content);
         return -1;
     }
@@ -61,6 +61,55 @@ static int add_file(struct shipment *shipment, const char *path, const char *nam
     ARRAY_RESERVE(plan->files, shipment->capacity, plan->n_files + 1);
     plan->files[plan->n_files++] = file;
     return 0;
+}
+
+static int add_file(struct shipment *shipment, const char *path, const char *name, bool is_archive,
+                    struct error *err)
+{
+    struct buf content = {0};
+    if (files_read_all(path, &content, err) == 0)
+        return add_content(shipment, content, name, is_archive, err);
+    buf_free(&content);
+    return -1;
+}
+
+struct download {
+    struct sink sink;
+    struct buf content;
+};
+
+static int keep_bytes(struct sink *sink, struct slice bytes, struct error *err)
+{
+    (void)err;
+    buf_add(&((struct download *)sink)->content, bytes);
+    return 0;
+}
+
+/* A listing leaves out names such as __init__.py, so a directory would arrive incomplete. */
+static int download_file(struct shipment *shipment, const char *url, const Pb__Plan *listed,
+                         struct sink *out, struct error *err)
+{
+    if (listed->n_inputs != 1 || strcmp(listed->inputs[0]->name, url) != 0) {
+        error_set(err, ERR_USAGE, "a URL must name one file");
+        return error_hint(err, "Pack a directory, and ship it as an archive.");
+    }
+    const Pb__Input *input = listed->inputs[0];
+    return weigh(shipment, input->size, err) < 0 ? -1 : fs_pour(input, 0, input->size, out, err);
+}
+
+static int add_url(struct shipment *shipment, const char *url, const char *name, bool is_archive,
+                   struct error *err)
+{
+    Pb__Plan *listed = xmalloc(sizeof *listed);
+    pb__plan__init(listed);
+    struct download download = {.sink = {keep_bytes}};
+    bool failed = fs_list_inputs("local", url, listed, err) < 0 ||
+                  download_file(shipment, url, listed, &download.sink, err) < 0;
+    message_free(listed);
+    if (!failed)
+        return add_content(shipment, download.content, name, is_archive, err);
+    buf_free(&download.content);
+    return -1;
 }
 
 static int add(struct shipment *shipment, const char *path, const char *name, bool is_archive,
@@ -84,10 +133,8 @@ static int add(struct shipment *shipment, const char *path, const char *name, bo
                struct error *err)
 {
     struct stat info;
-    if (strstr(path, "://")) {
-        error_set(err, ERR_USAGE, "only local files are shipped");
-        return error_hint(err, "Copy it here first.");
-    }
+    if (strstr(path, "://"))
+        return add_url(shipment, path, name, is_archive, err);
     if (stat(path, &info) < 0)
         return error_errno(err, "could not find \"%s\"", path);
     if (S_ISDIR(info.st_mode) && !is_archive)

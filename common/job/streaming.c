@@ -97,10 +97,36 @@ static int check_framing(const struct conf *conf, struct error *err)
     return 0;
 }
 
+/* Any other class in one of these would change the result, so none may pass unnoticed. */
+static int check_other_classes(const struct conf *conf, struct error *err)
+{
+    static const struct {
+        const char *property;
+        struct java_class harmless[3];
+    } others[] = {
+        {"mapred.output.value.groupfn.class", {{0}}},
+        {"mapred.input.pathFilter.class", {{0}}},
+        {"mapred.map.runner.class", {{"MapRunner", 0}, {"PipeMapRunner", 0}}},
+        {"mapred.mapoutput.key.class", {{"Text", 0}}},
+        {"mapreduce.job.inputformat.class", {{"TextInputFormat", 0}}},
+        {"mapreduce.job.outputformat.class", {{"TextOutputFormat", 0}}},
+        {"mapreduce.job.partitioner.class", {{"HashPartitioner", 0}}},
+        {"mapreduce.job.map.class", {{0}}},
+        {"mapreduce.job.combine.class", {{0}}},
+        {"mapreduce.job.reduce.class", {{0}}},
+    };
+    int unused;
+    for (size_t i = 0; i < ARRAY_LEN(others); i++)
+        if (java_class_read(conf, others[i].property, others[i].harmless, &unused, err) < 0)
+            return error_hint(err, "It runs no Java. \"tagmill streaming -help\" lists the classes "
+                                   "that it has, and the flags that choose them.");
+    return 0;
+}
+
 static int read_hadoop_formats(const struct conf *conf, struct streaming *out, struct error *err)
 {
     int input = MAP_INPUT_TEXT;
-    if (check_framing(conf, err) < 0 ||
+    if (check_framing(conf, err) < 0 || check_other_classes(conf, err) < 0 ||
         java_class_read(conf, "mapred.input.format.class", input_formats, &input, err) < 0 ||
         java_class_read(conf, "stream.recordreader.class", record_readers, &input, err) < 0 ||
         read_choice(conf, "mapred.output.format.class", output_formats, &out->drops_output, err) <

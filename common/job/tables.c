@@ -13,8 +13,9 @@
 enum { MAX_TABLES = 256, LONGEST_NAME = 128 };
 
 /* The first is also the job's own, and then holds for every table. */
-static const char *const table_properties[] = {"tagmill.where", "tagmill.columns", "tagmill.each",
-                                               "tagmill.keep.empty", "tagmill.regex"};
+static const char *const table_properties[] = {
+    "tagmill.where", "tagmill.columns", "tagmill.each",         "tagmill.keep.empty",
+    "tagmill.regex", "tagmill.fields",  "tagmill.fields.nested"};
 
 char *tables_property(const char *table, const char *property)
 {
@@ -24,8 +25,9 @@ char *tables_property(const char *table, const char *property)
 static bool is_set(const struct conf *conf, const char *property)
 {
     const char *value = conf_get(conf, property);
-    return value &&
-           (strcmp(property, "tagmill.keep.empty") != 0 || strcasecmp(value, "false") != 0);
+    bool is_flag = strcmp(property, "tagmill.keep.empty") == 0 ||
+                   strcmp(property, "tagmill.fields.nested") == 0;
+    return value && (!is_flag || strcasecmp(value, "false") != 0);
 }
 
 static int check_options(const struct job *job, struct error *err)
@@ -69,11 +71,11 @@ static bool is_only_the_jobs(const char *property)
     return strcmp(property, TABLES_PROPERTY) == 0 || strcmp(property, table_properties[0]) == 0;
 }
 
-static struct conf *conf_of_table(const struct job *job, const char *name)
+static struct conf *conf_of_table(const struct conf *whole, const char *name)
 {
     Pb__Plan *all = xmalloc(sizeof *all);
     pb__plan__init(all);
-    conf_export(job->conf, all);
+    conf_export(whole, all);
     struct conf *conf = conf_new();
     for (size_t i = 0; i < all->n_properties; i++)
         if (!is_only_the_jobs(all->properties[i]->name))
@@ -81,24 +83,38 @@ static struct conf *conf_of_table(const struct job *job, const char *name)
     message_free(all);
     for (size_t i = 0; i < ARRAY_LEN(table_properties); i++) {
         char *property = tables_property(name, table_properties[i]);
-        if (conf_get(job->conf, property))
-            conf_set(conf, table_properties[i], conf_get(job->conf, property));
+        if (conf_get(whole, property))
+            conf_set(conf, table_properties[i], conf_get(whole, property));
         free(property);
     }
-    char *dir = xasprintf("%s/%s/", job->output_path, name);
-    conf_set(conf, DEFAULT_FS_PROPERTY, "local"); /* that path is settled */
-    conf_set(conf, "mapred.output.dir", dir);
-    free(dir);
     return conf;
 }
 
+struct conf *tables_conf_alone(const struct conf *whole, const char *name)
+{
+    struct conf *conf = conf_of_table(whole, name);
+    const char *common = conf_get(whole, "tagmill.where"), *own = conf_get(conf, "tagmill.where");
+    if (common) {
+        char *both = xasprintf("%s%s%s", common, own ? "," : "", own ? own : "");
+        conf_set(conf, "tagmill.where", both);
+        free(both);
+    }
+    return conf;
+}
+
+/* A table that lacks only its columns is added with no job. */
 static int add_table(struct job *job, const char *name, struct error *err)
 {
     if (check_name(job, name, err) < 0)
         return -1;
-    struct job *own = job_new(conf_of_table(job, name), err);
-    if (!own) {
-        err->kind = ERR_USAGE; /* no table gets its columns from a first pass */
+    struct conf *conf = conf_of_table(job->conf, name);
+    char *dir = xasprintf("%s/%s/", job->output_path, name);
+    conf_set(conf, DEFAULT_FS_PROPERTY, "local"); /* that path is settled */
+    conf_set(conf, "mapred.output.dir", dir);
+    free(dir);
+    struct job *own = job_new(conf, err);
+    if (!own && err->kind != ERR_NO_COLUMNS) {
+        err->kind = ERR_USAGE;
         return error_wrap(err, "table \"%s\"", name);
     }
     job->tables = xreallocarray(job->tables, job->table_count + 1, sizeof *job->tables);
@@ -116,6 +132,9 @@ int tables_describe(struct job *job, struct error *err)
         rc = add_table(job, name, err);
         free(name);
     }
+    for (size_t i = 0; rc == 0 && i < job->table_count; i++)
+        if (!job->tables[i].job)
+            rc = error_set(err, ERR_NO_COLUMNS, "table \"%s\" has no columns", job->tables[i].name);
     return rc;
 }
 

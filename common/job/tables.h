@@ -8,7 +8,9 @@
 
 /* tagmill.table.NAME.columns for tagmill.columns, and so on. The caller frees it. */
 char *tables_property(const char *table, const char *property);
-/* Sets job->tables. For stages.c. */
+/* The properties of a job that makes the rows of just that table. The caller frees them. */
+struct conf *tables_conf_alone(const struct conf *whole, const char *name);
+/* Sets job->tables. For stages.c. ERR_NO_COLUMNS means that nothing else is wrong. */
 MUST_CHECK int tables_describe(struct job *job, struct error *err);
 /* Adds one table's notes to an attempt's tally, apart from those of the others. */
 void tables_add_notes(const struct job_table *table, const struct tally *notes,

@@ -10,7 +10,7 @@
 #define REPEATED_SHARE 0.5 /* below this, what repeats is a list inside one record */
 #define RIVAL_SHARE 0.1
 
-enum { MANY = 10 };
+enum { MANY = 10, SECTION_RECORDS = 100, SECTION_BYTES = 256 << 10 };
 
 static const struct path_node *node_of(const struct outline *outline, uint32_t path)
 {
@@ -48,14 +48,55 @@ static bool wraps_records(const struct outline *outline, uint32_t path)
     return bytes >= WRAPPED_SHARE * own->bytes && count >= MANY * own->count;
 }
 
-/* Its name, unless that would select an element around it. */
-static char *tag_for(const struct outline *outline, uint32_t path)
+/* A table of a database's dump repeats too, but it is far too large to be a row. */
+static bool is_section(const struct outline *outline, uint32_t path)
+{
+    const struct outlined *own = &outline->of[path];
+    if (own->bytes < SECTION_BYTES * own->count)
+        return false;
+    for (uint32_t child = node_of(outline, path)->first_child; child;
+         child = node_of(outline, child)->next_sibling) {
+        const struct outlined *inner = &outline->of[child];
+        if (inner->bytes >= WRAPPED_SHARE * own->bytes)
+            return inner->count >= SECTION_RECORDS * own->count ? has_fields(outline, child)
+                                                                : is_section(outline, child);
+    }
+    return false;
+}
+
+/* What the search for candidates knows so far. */
+struct search {
+    struct names tags;   /* of the candidates */
+    struct names values; /* the local names of plain values that stand outside all that repeats */
+};
+
+static struct slice local_name(const struct outline *outline, uint32_t path)
+{
+    const char *name = node_of(outline, path)->name.data, *colon = strrchr(name, ':');
+    return slice_of(colon ? colon + 1 : name);
+}
+
+static void name_values(const struct outline *outline, uint32_t parent, struct names *values)
+{
+    for (uint32_t path = node_of(outline, parent)->first_child; path;
+         path = node_of(outline, path)->next_sibling) {
+        if (outline->of[path].repeats && parent != PATH_ROOT)
+            continue;
+        if (!has_fields(outline, path))
+            names_add(values, local_name(outline, path));
+        name_values(outline, path, values);
+    }
+}
+
+/* Its name, unless that would select an element around it, or a value in a header. */
+static char *tag_for(const struct outline *outline, uint32_t path, const struct names *values)
 {
     struct slice name = node_of(outline, path)->name;
     uint32_t above = node_of(outline, path)->parent;
     while (above && !xml_has_local_name(node_of(outline, above)->name, name))
         above = node_of(outline, above)->parent;
-    if (!above)
+    if (!above && (!has_fields(outline, path) ||
+                   names_find(values, local_name(outline, path)) == NAMES_ABSENT))
         return xstrdup(name.data);
     struct buf tag = {0};
     buf_add_char(&tag, '/');
@@ -64,11 +105,11 @@ static char *tag_for(const struct outline *outline, uint32_t path)
 }
 
 /* A list in a header lies deeper than the records, so each level halves the weight. */
-static void add(struct candidates *all, struct names *tags, const struct outline *outline,
+static void add(struct candidates *all, struct search *search, const struct outline *outline,
                 uint32_t path)
 {
-    char *tag = tag_for(outline, path);
-    size_t number = names_add(tags, slice_of(tag));
+    char *tag = tag_for(outline, path, &search->values);
+    size_t number = names_add(&search->tags, slice_of(tag));
     if (number == all->count) {
         ARRAY_RESERVE(all->items, all->capacity, all->count + 1);
         all->items[all->count++] = (struct candidate){.tag = tag, .path = path};
@@ -97,17 +138,18 @@ static uint32_t unwrapped(const struct outline *outline, uint32_t path)
 }
 
 /* Returns their bytes. */
-static double add_repeated(struct candidates *all, struct names *tags,
+static double add_repeated(struct candidates *all, struct search *search,
                            const struct outline *outline, uint32_t parent)
 {
     double bytes = 0;
     for (uint32_t path = node_of(outline, parent)->first_child; path;
          path = node_of(outline, path)->next_sibling) {
-        if (outline->of[path].repeats && (parent != PATH_ROOT || !wraps_records(outline, path))) {
-            add(all, tags, outline, parent == PATH_ROOT ? unwrapped(outline, path) : path);
+        if (outline->of[path].repeats &&
+            !(parent == PATH_ROOT ? wraps_records : is_section)(outline, path)) {
+            add(all, search, outline, parent == PATH_ROOT ? unwrapped(outline, path) : path);
             bytes += outline->of[path].bytes;
         } else {
-            bytes += add_repeated(all, tags, outline, path);
+            bytes += add_repeated(all, search, outline, path);
         }
     }
     return bytes;
@@ -161,18 +203,20 @@ struct candidates candidates_of(const struct outline *outline)
     struct candidates all = {0};
     if (outline->paths.count == 1)
         return all;
-    struct names tags = {0};
-    double bytes = add_repeated(&all, &tags, outline, PATH_ROOT);
+    struct search search = {0};
+    name_values(outline, PATH_ROOT, &search.values);
+    double bytes = add_repeated(&all, &search, outline, PATH_ROOT);
     uint32_t lone = unwrapped(outline, largest_child(outline, PATH_ROOT));
     if (all.count)
         sort_and_judge(&all, outline);
     if (!all.count || are_a_list(&all, outline, bytes, lone)) {
         candidates_free(&all);
-        names_free(&tags);
-        add(&all, &tags, outline, lone);
+        names_free(&search.tags);
+        add(&all, &search, outline, lone);
         all.items->competes = true;
     }
-    names_free(&tags);
+    names_free(&search.tags);
+    names_free(&search.values);
     return all;
 }
 

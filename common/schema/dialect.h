@@ -19,8 +19,10 @@ struct dialect {
     const char *types[VALUE_LIST];
     const char *list_type; /* a printf format, for output that has real lists */
     char quote;
-    const char *not_in_names;  /* bytes that become "_" */
-    bool only_words_in_tables; /* in a table's name, so does all but letters and digits */
+    const char *not_in_names;      /* bytes that become "_" */
+    bool only_words_in_tables;     /* in a table's name, so does all but letters and digits */
+    const char *system_columns[7]; /* names that no column may have; ends with NULL */
+    const char *reserved_prefix;   /* a table's name that starts so gets a "_" before it */
     size_t longest_name;
     bool ignores_case;
     int (*write)(const struct load *load, struct buf *out, struct error *err);

@@ -20,6 +20,7 @@ static int write_load(const struct load *load, struct buf *out, struct error *er
     (void)err;
     const struct job *job = load->job;
     bool by_command = job->output_kind == OUTPUT_DIRECTORY || job->compression;
+    buf_add_text(out, "\\set ON_ERROR_STOP on\n"); /* or an old table would get the rows again */
     sql_add_create(load, &postgres_dialect, "CREATE TABLE", out);
     buf_printf(out, ";\n\\copy %s FROM ", load->table);
     add_source(load, by_command, out);
@@ -43,6 +44,7 @@ const struct dialect postgres_dialect = {
               [VALUE_BOOL] = "boolean"},
     .quote = '"',
     .not_in_names = "",
+    .system_columns = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
     .longest_name = 63,
     .write = write_load,
 };

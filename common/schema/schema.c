@@ -64,6 +64,8 @@ static char *identifier(const struct dialect *dialect, struct slice name, struct
 static void name_columns(const struct dialect *dialect, struct load *load)
 {
     struct names taken = {0};
+    for (const char *const *name = dialect->system_columns; *name; name++)
+        names_add(&taken, slice_of(*name));
     for (size_t i = 0; i < load->job->column_count; i++) {
         char *name = identifier(dialect, slice_of(load->job->columns[i].name), &taken);
         names_add(&load->columns, slice_of(name));
@@ -85,7 +87,9 @@ static char *table_identifier(const struct dialect *dialect, const struct job *j
                               struct names *taken)
 {
     struct slice stem = table_name(job);
-    char *name = xstrndup(stem.data, stem.len);
+    const char *reserved = dialect->reserved_prefix;
+    bool is_reserved = reserved && strncasecmp(stem.data, reserved, strlen(reserved)) == 0;
+    char *name = xasprintf("%s%.*s", is_reserved ? "_" : "", (int)stem.len, stem.data);
     for (char *c = name; dialect->only_words_in_tables && *c; c++)
         *c = (char)(isalnum((unsigned char)*c) ? *c : '_');
     char *quoted = identifier(dialect, slice_of(name), taken);
@@ -132,10 +136,6 @@ static int write_table(const struct job *job, const struct dialect *dialect, str
 {
     if (check_job(job, dialect, err) < 0)
         return -1;
-    if (job->column_count && job->columns[0].type == VALUE_OBJECT) {
-        error_set(err, ERR_USAGE, "--schema cannot describe nested JSON");
-        return error_hint(err, "Name the columns with -c, or write every field as CSV.");
-    }
     struct row_writer *writer =
         row_writer_new(job->format, job->conf, job->columns, job->column_count, err);
     if (!writer)

@@ -71,6 +71,7 @@ const struct dialect sqlite_dialect = {
               [VALUE_BOOL] = "BOOLEAN"},
     .quote = '"',
     .not_in_names = "",
+    .reserved_prefix = "sqlite_",
     .longest_name = SIZE_MAX,
     .ignores_case = true,
     .write = write_load,

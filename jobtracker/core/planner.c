@@ -125,11 +125,21 @@ static int cut_inputs(const struct job *job, Pb__Plan *plan, struct error *err)
     return lines ? line_cuts_plan(plan, (uint64_t)lines, MAX_PARTS, err) : 0;
 }
 
+/* As in Hadoop, the commands of a Streaming job see the number of maps in place of the hint. */
+static void settle_map_count(struct conf *conf, const Pb__Plan *plan)
+{
+    struct splits splits;
+    splits_init(&splits, plan);
+    splits_free(&splits);
+    char *count = xasprintf("%" PRIu64, splits.count);
+    conf_set(conf, "mapred.map.tasks", count);
+    free(count);
+}
+
 static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct error *err)
 {
     const struct conf *conf = job->conf;
     plan->format_version = PLAN_FORMAT_VERSION;
-    conf_export(conf, plan);
     plan_stages(job, plan);
     bool copies = job->code == CODE_COPY;
     if ((copies ? copy_job_list : job_list_inputs)(conf, plan, err) != 0 ||
@@ -138,6 +148,9 @@ static int fill_plan(const struct job *job, bool streams, Pb__Plan *plan, struct
         return -1;
     if (!copies && cut_inputs(job, plan, err) < 0)
         return -1;
+    if (job->code == CODE_STREAMING)
+        settle_map_count(job->conf, plan);
+    conf_export(conf, plan);
     return check_task_count(plan, task_limit(job, streams), err);
 }
 

@@ -30,6 +30,11 @@ def detected(done):
     (f"\ufeff\n<!-- <x/><x/> --><!DOCTYPE lib [<!ENTITY e '<x/><x/>'>]><lib>{BOOK * 2}</lib>",
      "book", 2),
     (PATENT * 3, "grant", 3),
+    (f"<lib><totals><book>3</book></totals><all>{BOOK * 3}</all></lib>", "/lib/all/book", 3),
+    (f"<lib><old>{BOOK}</old><new>{BOOK * 3}</new></lib>", "book", 4),
+    (f"<db>{f'<table n=%r>{BOOK * 5000}</table>' % 'a' * 2}</db>", "book", 10000),
+    (f"<db>{f'<sheet><rows>{BOOK * 5000}</rows></sheet>' * 2}</db>", "book", 10000),
+    (f"<db>{f'<shelf>{BOOK * 200}</shelf>' * 2}</db>", "shelf", 2),
 ], ids=lambda value: str(value)[:20])
 def test_the_record_is_detected(tagmill, text, tag, count):
     done = tagmill("run", "-", "--count", stdin=text.encode())

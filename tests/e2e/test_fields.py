@@ -209,3 +209,12 @@ def test_schema_names_the_fields(tagmill, tmp_path):
     job = ["run", "in.xml", "--schema", "duckdb", "-o"]
     assert '"@i"' in tagmill(*job, "out.csv").out
     assert "nested" in tagmill(*job, "out.jsonl", status=2).err
+
+
+def test_a_stray_word_that_fuses_children_is_named(tagmill):
+    def said(records):
+        return tagmill("run", "-", "-tr", stdin=f"<d>{records}</d>".encode()).err
+
+    assert "one field each: .;" in said("<r><a>1</a></r>" * 2 + "<r><a>1</a>stray</r>")
+    assert "one field each: a;" in said("<r><a><b>1</b></a></r>" * 2 + "<r><a>?<b/></a></r>")
+    assert "one field" not in said("<r><a>title</a></r>" * 2 + "<r><a>H<sub>2</sub>O</a></r>")

@@ -58,3 +58,12 @@ def test_a_template_is_written_raw(run):
 )
 def test_wrong_options_are_refused(run, words, complaint):
     assert complaint in run("", "-ca", *words, status=2).err
+
+
+def test_wrap_is_never_ignored(tagmill):
+    def run(*words, **options):
+        return tagmill("run", "-", "-tr", "--wrap=all", *words, stdin=b"<r>1</r>", **options)
+
+    assert run().out == "<all>\n<r>1</r>\n</all>\n"
+    assert "--wrap is for the format xml, not csv" in run("-fcsv", status=2).err
+    assert "--wrap asks for xml" in run("-oo.csv", status=2).err

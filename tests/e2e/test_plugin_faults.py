@@ -40,7 +40,7 @@ def test_a_crash_names_the_signal_and_the_record(tagmill, command, job, scripted
 @pytest.mark.parametrize("scripts, words", [
     (dict(setup=f"signal={signal.SIGFPE:d}"), ["SIGFPE", "setup"]),
     (dict(map="recurse"), ["SIGSEGV", "the plugin's map"]),
-    (dict(map="complain=last words;exit=0"), ["exited with status 0", "last words"]),
+    (dict(map="complain=last words;exit=0"), ["status 0", "last words", "exit() came in the"]),
     (dict(map="emit", combine=CRASH, reduce="raw"), ["SIGSEGV", "combine"]),
     (dict(map="emit", reduce=f"signal={signal.SIGABRT:d}"), ["SIGABRT", "reduce"]),
     (dict(map="emit", reduce="fail=no luck;raw"), ["the plugin's reduce: no luck"]),

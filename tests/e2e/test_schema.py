@@ -77,8 +77,10 @@ def test_a_lone_column_needs_a_null_of_its_own(run, tmp_path):
 
 def test_the_job_is_not_run(run, tmp_path):
     columns = ["-ct,n:int=n,l:int[]=n"]
-    script = run("-o", "it's.csv", "--schema=postgres", columns=columns).out
-    assert script == (
+    done = run("-o", "it's.csv", "--schema=postgres", columns=columns)
+    assert "is not there yet" in done.err
+    assert done.out == (
+        "\\set ON_ERROR_STOP on\n"
         'CREATE TABLE "it\'s" (\n  "t" text,\n  "n" bigint,\n  "l" text\n);\n'
         f"\\copy \"it's\" FROM '{tmp_path}/it''s.csv' WITH (FORMAT csv, ENCODING 'UTF8', "
         "HEADER true, DELIMITER ',', NULL '')\n"
@@ -91,6 +93,14 @@ def test_the_job_is_not_run(run, tmp_path):
 def test_long_names_stay_distinct_in_postgres(run):
     script = run("--schema=postgres", columns=[f"-c{'é' * 40}a=t,{'é' * 40}b=u"]).out
     assert f'"{"é" * 31}" text,\n  "{"é" * 30}_2" text' in script
+
+
+def test_names_that_a_database_keeps_for_itself(run, tmp_path):
+    script = run("--schema=postgres", columns=["-cxmin=t,Xmax=u"]).out
+    assert '"xmin_2" text,\n  "Xmax" text' in script
+    run("-oSQLite_rows.csv")
+    script = run("-oSQLite_rows.csv", "--schema=sqlite").stdout
+    assert sqlite_tables(tmp_path, script)["_SQLite_rows"][1] == ROWS
 
 
 def test_a_hive_directory_describes_itself(run, tmp_path):

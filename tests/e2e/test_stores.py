@@ -259,3 +259,13 @@ def test_each_host_has_its_own_credentials(tagmill, bucket, daemons):
     stored = [path.read_bytes() for path in tagmill.home.rglob("*") if path.is_file()]
     assert any(re.search(rb"s3://\w+/\w+/in.xml", content) for content in stored)
     assert not any(secret.encode() in content for content in stored)
+
+
+def test_files_are_shipped_from_a_store(tagmill, remote):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("inner", "two\n")
+    remote.fill({"d/words": "one\n", "a.zip": packed.getvalue()})
+    job = ["run", "-", "--lines", "--mapper", "cat w a/inner", "--archives", remote / "a.zip#a"]
+    assert tagmill(*job, "--files", remote / "d/words#w", stdin=b"x").out == "one\ntwo\n"
+    assert "one file" in tagmill(*job, "--files", remote / "d", status=2, stdin=b"x").err

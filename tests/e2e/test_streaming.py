@@ -5,6 +5,7 @@ import gzip
 import json
 import random
 import struct
+import sys
 import zlib
 
 import pytest
@@ -148,6 +149,20 @@ def test_long_lines_are_skipped_on_request(stream):
     assert stream(b"ab\nabc\nc\n", *options) == [b"ab\t\nc\t\n"]
 
 
+@pytest.mark.parametrize("where", [("-jt", "local"), ()])
+def test_variables_that_hadoop_would_set(stream, small, where):
+    script = "import os; print(os.path.samefile('.', os.environ['PWD']))"
+    (small.tagmill.cwd / "here.py").write_text(script)
+    options = ["-file", "here.py", "-mapper", f"{sys.executable} here.py"]
+    assert stream(b"x\n", *options, where=where) == [b"True\t\n"]
+    properties = {"mapred.child.env": "A=1,2, B=$A:${A}$NONE$", "mapreduce.reduce.env": "A=3"}
+    options = [*defines(properties), "-D", "mapred.max.split.size=4", "-mapper"]
+    options += ["printenv A B mapreduce_job_maps mapreduce_job_name"]
+    parts = stream(b"x\n" * 4, *options, "-reducer", "NONE", where=where)
+    assert parts == [b"1,2\t\n1,2:1,2$\t\n2\t\n\t\n"] * 2
+    assert stream(b"x\n", *options, "-reducer", "printenv A", where=where) == [b"3\t\n"]
+
+
 @pytest.mark.parametrize("maps", [1, 4, 23])
 def test_xml_records_come_once(stream, maps):
     records = [b"<p>%d\n\xff</p>" % n for n in range(100)]
@@ -250,6 +265,9 @@ def test_unconfigured_and_with_no_cluster_it_runs_here(stream):
         (["-inputformat", "com.example.TextInputFormat"], 1, "KeyValueTextInputFormat"),
         (["-outputformat", "SequenceFileOutputFormat"], 1, "no equivalent"),
         (["-partitioner", LIB + "TotalOrderPartitioner"], 1, "no equivalent"),
+        (["-D", "mapreduce.job.output.group.comparator.class=a.B"], 1, "no equivalent"),
+        (["-D", f"mapreduce.job.partitioner.class={LIB}KeyFieldBasedPartitioner"], 1, "flags"),
+        (["-D", "mapred.input.pathFilter.class=a.B"], 1, "no equivalent"),
         (["-io", "typedbytes"], 1, "no equivalent"),
         (["-fs", "hdfs://somewhere"], 3, "webhdfs://somewhere:9870"),
         (["-cmdenv", "NAME"], 1, "NAME=VALUE"),

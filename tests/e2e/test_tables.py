@@ -52,6 +52,23 @@ def test_the_cluster_gives_the_same(run, cluster, tmp_path):
     assert content(tmp_path / "there") == content(tmp_path / "here")
 
 
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_a_table_with_no_columns_has_every_field(run, small, tagmill, tmp_path, format):
+    own = {"all": ["-w@id < 5"], "named": ["-ct"], "authors": ["--each=au"]}
+    common = ["-f", format, "--split-size=100", "-w@id mod 3 != 2"]
+    tables = [word for name, words in own.items() for word in ("--table", name, *words)]
+    for name, words in own.items():
+        run("-o", name, *common, *words)
+    expected = {name: content(tmp_path / name) for name in own} | {"_SUCCESS": b""}
+    for command in "run", "submit":
+        run("-o", command, *common, *tables, command=command)
+        assert content(tmp_path / command) == expected
+    tagmill("run", "-", "-opiped", *common, *tables, stdin=f"<d>{PAPERS}</d>".encode())
+    assert rows(tmp_path / "piped" / "all") == rows(tmp_path / "all")
+    run("-onever", "--explain", *common, *tables)
+    assert not (tmp_path / "never").exists()
+
+
 def test_one_pass_is_enough(tagmill, tmp_path):
     tagmill("run", "-", "-tp", "-oo", *TABLES, stdin=f"<d>{PAPERS}</d>".encode())
     assert rows(tmp_path / "o" / "authors")[:3] == ["1,1,A", "2,1,A", "2,2,A"]
@@ -91,7 +108,7 @@ def test_every_table_has_its_schema(run, tmp_path):
         (["-oo", "--table=_bad", "-ct"], "cannot be the name"),
         (["-oo", "--table=", "-ct"], "cannot be the name"),
         (["-oo", "--table=a", "-ct", "--table=A", "-ct"], "two tables"),
-        (["-oo", "--table=a", "-ct", "--table=b"], 'table "b": no columns'),
+        (["-oo", "--table=a", "--table=b", "-ct["], 'table "b": XPath'),
         (["-oo", "--table=a", "-ct", "--limit=1"], "--limit"),
         (["-oo", "--table=a", "-ct", "--sort-by=t"], "--sort-by"),
     ],

@@ -11,10 +11,15 @@ struct environment {
     struct names names;
 };
 
-/* Later ones win: this process's, each property in both of Hadoop's spellings, those that describe
- * the attempt, and each -cmdenv. output_dir may be NULL. */
+/* Those of an attempt. `work` is NULL if it is this process's own, and `output` if there is none.
+ */
+struct directories {
+    const char *work, *temp, *output;
+};
+
+/* Later ones win: this process's, those of mapred.child.env, each property in both of Hadoop's
+ * spellings, those that describe the attempt, and each -cmdenv. */
 void environment_fill(struct environment *environment, const struct conf *conf,
-                      const Pb__Task *task, const char *attempt, const char *temp_dir,
-                      const char *output_dir);
+                      const Pb__Task *task, const char *attempt, const struct directories *dirs);
 /* Leaves it empty. */
 void environment_free(struct environment *environment);

@@ -68,8 +68,10 @@ int workplace_open(struct workplace *place, struct error *err)
     if ((host->work_dir && make_own_dir(place, host->work_dir, err) < 0) ||
         make_output_dir(place, err) < 0)
         return -1;
+    struct directories dirs = {place->dir, place->temp_dir ? place->temp_dir : files_temp_dir(),
+                               place->output_dir};
     environment_fill(&place->environment, place->job->conf, place->attempt->task, host->attempt,
-                     place->temp_dir ? place->temp_dir : files_temp_dir(), place->output_dir);
+                     &dirs);
     return 0;
 }
 

@@ -46,7 +46,7 @@ static bool misbehave(const char *verb, const char *word)
     else if (strcmp(verb, "recurse") == 0)
         descend(0);
     else if (strcmp(verb, "exit") == 0)
-        _exit(atoi(word));
+        exit(atoi(word));
     else if (strcmp(verb, "print") == 0)
         printf("%s\n", word);
     else if (strcmp(verb, "complain") == 0)
