@@ -62,7 +62,12 @@ def test_one_file_uses_every_executor_and_gives_the_bytes_of_run(tagmill, tmp_pa
     note = noting(tmp_path, f"$(readlink /proc/{WORKER}/cwd)", f"{both}; {die}")
     command = f'if [ "$tagmill_submit_engine" = spark ]; then {note}; fi; cat'
     words = ["in.xml", "-tr", *SPLITS, "--mapper", command, "--reducer", command, "--reducers=2"]
-    said = tagmill(*SUBMIT, *words, "-o", place / "o", "--plan", place / "p").err
+    client = tagmill.start(*SUBMIT, *words, "-o", place / "o", "--plan", place / "p")
+    try:
+        said = client.communicate(timeout=4 * TIMEOUT)[1].decode()
+    finally:
+        client.terminate()
+    assert client.returncode == 0, said
     check_like_run(tagmill, words, place / "o", said)
     rounds = "".join(re.findall(r"Spark runs \d+ ([mr])", said))
     assert re.fullmatch("m{4,}r", rounds) and said.count("Spark application") == 1
