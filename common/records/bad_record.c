@@ -37,18 +37,20 @@ static void add_base64(struct slice text, struct buf *out)
     }
 }
 
-void bad_record_write(struct slice file, uint64_t offset, const char *reason, struct slice text,
-                      struct buf *out)
+void bad_record_write(struct slice file, uint64_t offset, const char *reason,
+                      const struct charset *charset, struct slice stored, struct buf *out)
 {
     buf_add_text(out, "{\"file\":");
     add_string(file, out);
     buf_printf(out, ",\"offset\":%" PRIu64 ",\"reason\":", offset);
     add_string(slice_of(reason), out);
     buf_add_text(out, ",\"record\":");
-    if (!add_string(text, out)) {
+    struct buf converted = {0};
+    if (!add_string(charset_to_utf8(charset, stored, &converted), out)) {
         buf_add_text(out, ",\"record_base64\":\"");
-        add_base64(text, out);
+        add_base64(stored, out);
         buf_add_char(out, '"');
     }
+    buf_free(&converted);
     buf_add_text(out, "}\n");
 }

@@ -3,8 +3,9 @@
 
 #include <stdint.h>
 
-#include "common/base/buf.h"
+#include "common/records/charset.h"
 
-/* Appends the line. Where text is not UTF-8, "record" has U+FFFD, and "record_base64" the bytes. */
-void bad_record_write(struct slice file, uint64_t offset, const char *reason, struct slice text,
-                      struct buf *out);
+/* Appends the line. Where `stored` is not valid in its charset, "record" has U+FFFD, and
+ * "record_base64" the stored bytes. */
+void bad_record_write(struct slice file, uint64_t offset, const char *reason,
+                      const struct charset *charset, struct slice stored, struct buf *out);

@@ -112,8 +112,7 @@ static int put_record(struct elements *e, struct slice stored, struct slice key,
     struct record record = {.key = key, .xml = &index};
     if (UNLIKELY(ancestors_keep_tags(&e->ancestors)) &&
         surroundings_show(&e->surroundings, &e->walk->header, &record, err) < 0)
-        return walk_reject(e->walk, window_offset(&e->walk->window, e->walk->at),
-                           charset_to_utf8(&e->walk->charset, stored, &e->indexer.converted), err);
+        return walk_reject(e->walk, window_offset(&e->walk->window, e->walk->at), stored, err);
     return indexer_put(&e->indexer, e->walk, &e->prolog, e->walk->at, stored, &record, err);
 }
 
@@ -153,31 +152,6 @@ static int open_element(struct elements *e, const struct xml_token *token, struc
     else
         open_ancestor(e, token, name);
     return 0;
-}
-
-static void add_to_header(struct elements *e, const char *end)
-{
-    struct window *window = &e->walk->window;
-    struct header *header = &e->walk->header;
-    if (window_count(window, end) <= header->passed)
-        return;
-    buf_add(&header->text, text_of(e, window_at(window, header->passed), end));
-    header->passed = window_count(window, end);
-}
-
-/* Call it once the token has been taken. */
-static void add_token_to_header(struct elements *e, const struct xml_token *token)
-{
-    const struct ancestors *a = &e->ancestors;
-    struct header *header = &e->walk->header;
-    header->is_open = offset_of(e, token->end) <= HEAD_SIZE;
-    if (!header->is_open)
-        return;
-    add_to_header(e, token->end);
-    if (a->count == 1 && token->kind == XML_START_TAG)
-        header_restart(header, a->items[0].offset);
-    else if (a->count == 1)
-        header->whole_len = header->text.len;
 }
 
 /* Makes an end tag malformed unless it closes the innermost element, as far as that is known. */
@@ -251,7 +225,7 @@ static int recover(struct elements *e, const struct xml_token *token, bool is_re
     if (!skips && (!is_record || walk->options->skips_bad))
         return -1;
     struct slice text = slice_between(token->start, end ? end : walk->window.end);
-    if (walk_reject(walk, start, charset_to_utf8(&walk->charset, text, &e->scratch), err) < 0)
+    if (walk_reject(walk, start, text, err) < 0)
         return -1;
     walk->at += text.len;
     walk->header.passed = walk->at;
@@ -293,7 +267,7 @@ static int scan(struct elements *e, struct error *err)
     if (take(e, &token, tag, name, err) < 0)
         return -1;
     if (UNLIKELY(walk->header.is_open))
-        add_token_to_header(e, &token);
+        header_pass_token(walk, &e->ancestors, &token);
     walk->at += len;
     return WALK_ON;
 }
@@ -332,13 +306,10 @@ static int step(struct elements *e, struct error *err)
         e->scanned_reads = window->reads;
     }
     const char *markup = next_markup(e);
-    struct header *header = &e->walk->header;
-    if (UNLIKELY(header->is_open)) {
-        header->is_open = window_offset(&e->walk->window, e->walk->at) <= HEAD_SIZE;
-        add_to_header(e, markup);
-    } else if (UNLIKELY(e->walk->head_only && e->needs->root_filter)) {
+    if (UNLIKELY(e->walk->header.is_open))
+        header_pass_text(e->walk, markup);
+    else if (UNLIKELY(e->walk->head_only && e->needs->root_filter))
         return walk_exit(e->walk, e->walk->at);
-    }
     int rc = walk_skip_to(e->walk, markup, markup != window->end);
     if (rc != WALK_THERE)
         return rc;
@@ -358,11 +329,7 @@ static int read_split(struct finder *finder, struct walk *walk, struct error *er
                     needs->parent || needs->root_filter ? KEEP_WHOLE_TAGS
                     : needs->scope || e->tags.have_uris ? KEEP_SCOPE
                                                         : KEEP_NO_TAGS);
-    walk->header.is_open = needs->root_filter && walk->task->split->start == 0;
-    if (walk->header.is_open) {
-        header_restart(&walk->header, 0);
-        walk->header.passed = walk->at;
-    }
+    header_start(walk, needs->root_filter != NULL);
     int rc = prolog_start(&e->prolog, walk, err) < 0 ? -1 : WALK_ON;
     while (rc == WALK_ON)
         rc = step(e, err);

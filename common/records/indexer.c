@@ -110,10 +110,10 @@ int indexer_put(struct indexer *indexer, struct walk *walk, struct prolog *prolo
     xml_decoder_begin(indexer->decoder, origin);
     if (LIKELY(record->xml && record->xml->data == record->raw.data &&
                !prolog_adds_to_records(prolog) && !indexer->options->html))
-        return walk_put(walk, record, err);
+        return walk_put(walk, record, stored, err);
     if (make_index(indexer, walk, prolog, record, err) < 0)
-        return walk_reject(walk, record->offset, record->raw, err);
+        return walk_reject(walk, record->offset, stored, err);
     record->raw = shown.data ? shown : record->raw;
     xml_decoder_begin(indexer->decoder, origin);
-    return walk_put(walk, record, err);
+    return walk_put(walk, record, shown.data ? shown : stored, err);
 }

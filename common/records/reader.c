@@ -89,7 +89,7 @@ void reader_free(struct reader *reader)
         reader->walk.finder->kind->destroy(reader->walk.finder);
     window_free(&reader->walk.window);
     buf_free(&reader->walk.bad_line);
-    buf_free(&reader->walk.header.text);
+    header_free(&reader->walk.header);
     buf_free(&reader->file);
     free(reader->header_path);
     message_free(reader->place);

@@ -160,6 +160,41 @@ static const char *next_markup(const char *p, const char *end)
     return markup ? markup : end;
 }
 
+/* The next markup that is no comment, CDATA section or instruction. */
+static const char *next_tag(const char *p, const char *end)
+{
+    struct xml_section section;
+    struct slice body;
+    while (p && (p = next_markup(p, end)) < end && xml_section_at(slice_between(p, end), &section))
+        p = xml_skip_section(slice_between(p, end), section, &body);
+    return p ? p : end;
+}
+
+/* With "*", only the name of the bad record itself tells where that ends. */
+static bool bounds_record(const struct tags *tags, const struct ancestors *ancestors,
+                          const struct xml_token *token, struct slice stored, struct slice name)
+{
+    const struct tag *tag = name.len ? tags_match(tags, name, ancestors) : NULL;
+    return tag && !tag->start_only && (!is_any(own_step(tag)) || slice_equal(stored, token->name));
+}
+
+/* A record whose end is missing runs on to the end tag of its parent, and seems to hold all the
+ * records behind it. Returns the first of those, or else that end tag. */
+static const char *first_swallowed(const struct tags *tags, const struct ancestors *ancestors,
+                                   const struct charset *charset, const struct xml_token *token)
+{
+    struct buf converted = {0};
+    const char *p = token->start;
+    while ((p = next_tag(p + 1, token->end)) < token->end) {
+        struct slice stored = slice_between(p + 1, xml_skip_name(p + 1));
+        if (bounds_record(tags, ancestors, token, stored,
+                          charset_to_utf8(charset, stored, &converted)))
+            break;
+    }
+    buf_free(&converted);
+    return p;
+}
+
 const char *tags_resume(const struct tags *tags, const struct ancestors *ancestors,
                         const struct charset *charset, const struct xml_token *token,
                         const char *end)
@@ -170,24 +205,17 @@ const char *tags_resume(const struct tags *tags, const struct ancestors *ancesto
          p = next_markup(p + 1, end)) {
         bool closes = p[1] == '/';
         const char *name_end = xml_skip_name(p + 1 + closes), *close = xml_skip_blanks(name_end);
-        struct slice name =
-            charset_to_utf8(charset, slice_between(p + 1 + closes, name_end), &converted);
+        struct slice stored = slice_between(p + 1 + closes, name_end);
+        struct slice name = charset_to_utf8(charset, stored, &converted);
         if (close == end)
             break;
-        const struct tag *tag = name.len ? tags_match(tags, name, ancestors) : NULL;
-        /* With "*", only the end tag of the bad record itself tells where that ends. */
-        bool is_record = tag && !tag->start_only &&
-                         (!is_any(own_step(tag)) ||
-                          slice_equal(slice_between(p + 1 + closes, name_end), token->name));
         if (closes && *close != '>')
             continue;
-        if (closes && is_record)
-            resume = close + 1;
-        else if (p > token->start &&
-                 (closes ? ancestors->count &&
-                               slice_equal(name, ancestors_name(ancestors, ancestors->count - 1))
-                         : is_record))
-            resume = p;
+        if (bounds_record(tags, ancestors, token, stored, name) && (closes || p > token->start))
+            resume = closes ? close + 1 : p;
+        else if (closes && p > token->start && ancestors->count &&
+                 slice_equal(name, ancestors_name(ancestors, ancestors->count - 1)))
+            resume = p == token->end ? first_swallowed(tags, ancestors, charset, token) : p;
     }
     buf_free(&converted);
     return resume;

@@ -45,7 +45,8 @@ MUST_CHECK int tags_match_namespaces(const struct tags *tags, const struct tag *
 struct slice tag_key(const struct tag *tag, struct slice name);
 
 /* Where reading goes on after a malformed token: at the next start tag of a record or end tag of
- * the innermost ancestor, or behind the next end tag of a record. NULL if the text ends first. */
+ * the innermost ancestor, or behind the next end tag of a record. NULL if the text ends first.
+ * If that ancestor's end tag is the fault itself, "next" counts from the token's start. */
 const char *tags_resume(const struct tags *tags, const struct ancestors *ancestors,
                         const struct charset *charset, const struct xml_token *token,
                         const char *end);

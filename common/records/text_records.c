@@ -20,8 +20,10 @@ void text_records_free(struct text_records *records)
 static void skip_mark(struct walk *walk)
 {
     struct slice mark = SLICE("\xef\xbb\xbf");
-    if (walk->task->split->start == 0 && walk->charset.kind != CHARSET_SINGLE_BYTE &&
-        slice_starts_with(slice_between(walk->window.data, walk->window.end), mark))
+    if (walk->task->split->start > 0 || walk->charset.kind == CHARSET_SINGLE_BYTE)
+        return;
+    window_reach(&walk->window, 0, mark.len);
+    if (slice_starts_with(slice_between(walk->window.data, walk->window.end), mark))
         walk->at = mark.len;
 }
 

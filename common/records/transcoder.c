@@ -24,6 +24,7 @@ struct transcoder {
     struct cursor lead, trail;
     struct buf stored; /* from the trail on, or a little before */
     uint64_t stored_offset;
+    bool is_cut_off;
 };
 
 struct transcoder *transcoder_new(struct source *source, struct slice head, const char *encoding,
@@ -75,12 +76,22 @@ static ssize_t read_more(struct transcoder *t, struct error *err)
     return got;
 }
 
-static int refuse(const struct transcoder *t, const char *problem, struct error *err)
+static int refuse_bytes(const struct transcoder *t, struct error *err)
 {
-    error_set(err, ERR_BAD_INPUT, "at byte %" PRIu64 ": the text %s %s", t->lead.offset, problem,
+    error_set(err, ERR_BAD_INPUT, "at byte %" PRIu64 ": the text is not valid %s", t->lead.offset,
               t->encoding);
     return error_hint(err,
                       "The file is damaged, or in another encoding: name that with --encoding.");
+}
+
+static int refuse_end(struct transcoder *t, struct error *err)
+{
+    t->is_cut_off = true;
+    error_set(err, ERR_BAD_INPUT,
+              "the file is cut off in the middle of a character of %s, at byte %" PRIu64,
+              t->encoding, t->lead.offset);
+    return error_hint(err, "Fetch the file again, or pass --allow-truncated to keep the records "
+                           "before the cut. If it is in another encoding, pass --encoding.");
 }
 
 ssize_t transcoder_read(struct transcoder *t, char *out, size_t len, struct error *err)
@@ -91,15 +102,20 @@ ssize_t transcoder_read(struct transcoder *t, char *out, size_t len, struct erro
         if (written)
             return (ssize_t)written;
         if (errno == EILSEQ)
-            return refuse(t, "is not valid", err);
+            return refuse_bytes(t, err);
         if (t->lead.offset != before)
             continue;
         ssize_t got = read_more(t, err);
         if (got == 0 && unconverted(t, &t->lead))
-            return refuse(t, "ends in the middle of a character of", err);
+            return refuse_end(t, err);
         if (got <= 0)
             return got;
     }
+}
+
+bool transcoder_is_cut_off(const struct transcoder *t)
+{
+    return t->is_cut_off;
 }
 
 uint64_t transcoder_offset(struct transcoder *t, uint64_t count)

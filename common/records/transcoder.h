@@ -13,6 +13,8 @@ struct transcoder *transcoder_new(struct source *source, struct slice head, cons
 /* As source_read, but it may give fewer bytes at any time. len is 16 or more. */
 MUST_CHECK ssize_t transcoder_read(struct transcoder *transcoder, char *out, size_t len,
                                    struct error *err);
+/* True if a read failed because the source ends inside a character. */
+bool transcoder_is_cut_off(const struct transcoder *transcoder);
 /* The offset in the source of the character at `count` in the UTF-8, which may never go back. */
 uint64_t transcoder_offset(struct transcoder *transcoder, uint64_t count);
 void transcoder_free(struct transcoder *transcoder); /* accepts NULL */

@@ -161,7 +161,7 @@ int walk_more(struct walk *walk, struct error *err)
     if (window_end_count(window) > end)
         return 1;
     if (window->state == WINDOW_ENDED ||
-        (walk->options->allow_truncated && source_is_cut_off(window->source)))
+        (walk->options->allow_truncated && window_is_cut_off(window)))
         return 0;
     *err = window->failure;
     return -1;
@@ -187,16 +187,16 @@ void walk_place_record(struct walk *walk, uint64_t start, struct record *record)
     record->offset = window_offset(&walk->window, start);
 }
 
-int walk_put(struct walk *walk, const struct record *record, struct error *err)
+int walk_put(struct walk *walk, const struct record *record, struct slice stored, struct error *err)
 {
     walk->records++;
     if (LIKELY(walk->sink->put(walk->sink, record, err) == 0))
         return 0;
     walk->refused_end = record->offset + record->raw.len;
-    return walk_reject(walk, record->offset, record->raw, err);
+    return walk_reject(walk, record->offset, stored, err);
 }
 
-int walk_reject(struct walk *walk, uint64_t offset, struct slice text, struct error *err)
+int walk_reject(struct walk *walk, uint64_t offset, struct slice stored, struct error *err)
 {
     if (err->kind != ERR_BAD_INPUT || walk->sink->failed)
         return -1;
@@ -208,7 +208,7 @@ int walk_reject(struct walk *walk, uint64_t offset, struct slice text, struct er
         return error_wrap(err, "record at byte %" PRIu64, offset);
     }
     walk->bad_line.len = 0;
-    bad_record_write(walk->file, offset, err->text, text, &walk->bad_line);
+    bad_record_write(walk->file, offset, err->text, &walk->charset, stored, &walk->bad_line);
     if (++walk->bad_records > walk->options->max_bad) {
         error_hint(err, "Mend the input, or raise --max-bad.");
         return error_wrap(err, "more than %" PRId64 " records are bad; one is at byte %" PRIu64,

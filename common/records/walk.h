@@ -65,11 +65,13 @@ MUST_CHECK int walk_more_or_end(struct walk *walk, const char *what, struct erro
 
 /* Fills in the file and the offset of the record that starts at `start`. */
 void walk_place_record(struct walk *walk, uint64_t start, struct record *record);
-MUST_CHECK int walk_put(struct walk *walk, const struct record *record, struct error *err);
+/* `stored` is the record in walk->charset, and is kept if the record turns out bad. */
+MUST_CHECK int walk_put(struct walk *walk, const struct record *record, struct slice stored,
+                        struct error *err);
 
 /* Takes over the fault in err, of the record at offset: keeps the record as a bad one and returns
  * 0 if the job skips those, or else fails. */
-MUST_CHECK int walk_reject(struct walk *walk, uint64_t offset, struct slice text,
+MUST_CHECK int walk_reject(struct walk *walk, uint64_t offset, struct slice stored,
                            struct error *err);
 
 /* Fails: `what` starts at walk->at, and is longer than the limit. */

@@ -83,6 +83,11 @@ uint64_t window_offset(struct window *w, uint64_t count)
     return w->transcoder ? transcoder_offset(w->transcoder, count) : w->offset_base + count;
 }
 
+bool window_is_cut_off(const struct window *w)
+{
+    return source_is_cut_off(w->source) || (w->transcoder && transcoder_is_cut_off(w->transcoder));
+}
+
 void window_free(struct window *w)
 {
     transcoder_free(w->transcoder);

@@ -30,6 +30,8 @@ void window_read(struct window *window, uint64_t keep, size_t len);
 void window_reach(struct window *window, uint64_t keep, uint64_t count);
 /* The decoded offset of a count in the window. When transcoding, counts may never go back. */
 uint64_t window_offset(struct window *window, uint64_t count);
+/* Of a failed window: true if the failure is that the data ends too soon. */
+bool window_is_cut_off(const struct window *window);
 void window_free(struct window *window);
 
 static inline uint64_t window_count(const struct window *window, const char *p)

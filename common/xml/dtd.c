@@ -11,7 +11,8 @@ struct loading {
     struct xml_dtd *dtd;
     struct slice external;
     struct error *err;
-    bool failed;
+    bool has_modules; /* external parameter entities, which are never read */
+    bool has_stopped, failed;
 };
 
 static struct loading *loading_of(void *parser)
@@ -48,6 +49,7 @@ static void on_entity(void *parser, const xmlChar *name, int type, const xmlChar
     struct xml_dtd *dtd = loading_of(parser)->dtd;
     bool is_parameter =
         type == XML_INTERNAL_PARAMETER_ENTITY || type == XML_EXTERNAL_PARAMETER_ENTITY;
+    loading_of(parser)->has_modules |= type == XML_EXTERNAL_PARAMETER_ENTITY;
     if (is_parameter)
         dtd->has_parameter_entities = true;
     else
@@ -140,11 +142,16 @@ static void on_external_subset(void *parser, const xmlChar *name, const xmlChar 
 static void on_error(void *parser, xmlError *error)
 {
     struct loading *loading = loading_of(parser);
-    if (loading->failed || error->level != XML_ERR_FATAL)
+    if (loading->has_stopped || error->level != XML_ERR_FATAL)
         return;
-    loading->failed = true;
+    /* What builds on an unread module may not parse. The DTD then ends there (XML 1.0, 5.1). */
+    bool is_in_file = ((xmlParserCtxt *)parser)->inSubset == 2;
+    loading->has_stopped = true;
+    loading->failed = !(is_in_file && loading->has_modules);
+    if (!loading->failed)
+        return;
     error_set(loading->err, ERR_BAD_INPUT, "line %d of the %s is malformed: %.*s", error->line,
-              ((xmlParserCtxt *)parser)->inSubset == 2 ? "DTD" : "DOCTYPE",
+              is_in_file ? "DTD" : "DOCTYPE",
               SLICE_ARGS(slice_trim(text_of(BAD_CAST error->message))));
     error_hint(loading->err, "Mend or remove that declaration.");
 }
@@ -156,7 +163,7 @@ int xml_dtd_parse(struct xml_dtd *dtd, struct slice doctype, struct slice extern
     struct slice subset = xml_doctype_parts(doctype).subset;
     if (slice_trim(subset).len == 0 && external.len == 0)
         return 0;
-    struct loading loading = {dtd, external, err, false};
+    struct loading loading = {.dtd = dtd, .external = external, .err = err};
     struct buf document = {0};
     buf_add_text(&document, "<!DOCTYPE d SYSTEM \"external\" [");
     buf_add(&document, subset);

@@ -153,6 +153,14 @@ static bool is_declaration(struct slice instruction)
            (instruction.len == 3 || is_blank(instruction.data[3]));
 }
 
+/* Looks no further than for "<![CDATA[". */
+static bool starts_markup_declaration(struct slice text)
+{
+    return slice_starts_with(text, SLICE("<!ELEMENT")) ||
+           slice_starts_with(text, SLICE("<!ATTLIST")) ||
+           slice_starts_with(text, SLICE("<!ENTITY"));
+}
+
 /* Scans markup that is no tag. */
 static const char *scan_other(struct xml_scanner *s, const char *p, enum xml_token_kind *kind)
 {
@@ -176,6 +184,11 @@ static const char *scan_other(struct xml_scanner *s, const char *p, enum xml_tok
     if (rest.len < 2 ||
         (p[1] == '!' && rest.len < sizeof "<![CDATA[" - 1 && !memchr(p, '>', rest.len)))
         return incomplete(s);
+    if (starts_markup_declaration(rest))
+        return fail(s, p,
+                    "If this file is a DTD, leave it out of the inputs, as with 'DIR/*.xml': a "
+                    "document finds the DTD beside it. Unpack an archive that holds both.",
+                    "a declaration stands outside a DOCTYPE");
     return fail(s, p[1] ? p : p + 1, hint, "a \"<\" starts no tag, comment or CDATA section");
 }
 

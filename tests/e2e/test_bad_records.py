@@ -115,3 +115,28 @@ def test_a_closed_pipe_leaves_nothing_behind(tagmill, tmp_path):
         job.stdout.close()
         assert job.wait() == -signal.SIGPIPE
     assert not os.listdir(temp)
+
+
+@pytest.mark.parametrize("tag", ["r", "/d/*"])
+def test_a_missing_end_tag_costs_only_its_own_record(tagmill, tmp_path, tag):
+    bad = ["<r><n>0</n><!--<r>--><![CDATA[<r>]]>", "<r><n>0"]
+    (tmp_path / "in.xml").write_text("<d>{}<r><n>1</n></r>{}<r><n>2</n></r></d>".format(*bad))
+    done = run_at_every_size(tagmill, "in.xml", "-t", tag, *JOB[3:])
+    assert done.out == "n\n1\n2\n"
+    assert [line["record"] for line in json_lines(done.err)] == bad
+
+
+@pytest.mark.parametrize("bad", [b"<r><n>\xe9\x81</n></r>", b"<r><n>\xe9\x81</m></r>"])
+def test_the_bytes_that_are_kept_are_those_of_the_file(tagmill, tmp_path, bad):
+    (tmp_path / "in.xml").write_bytes(b'<?xml version="1.0" encoding="cp1252"?><d>%s</d>' % bad)
+    [kept] = json_lines(run_at_every_size(tagmill, *JOB).err)
+    assert base64.b64decode(kept["record_base64"]) == bad
+    assert kept["record"] == bad.decode("cp1252", "replace")
+
+
+@pytest.mark.parametrize("encoding", ["UTF-16", "Shift_JIS"])
+def test_a_file_may_be_cut_off_inside_a_character(tagmill, tmp_path, encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?><d><r><n>1</n></r><r><n>日'
+    (tmp_path / "in.xml").write_bytes(text.encode(encoding)[:-1])
+    assert "--allow-truncated" in tagmill("run", *JOB, status=1).err
+    assert rows(tagmill, *JOB, "--allow-truncated") == [[1]]

@@ -174,3 +174,19 @@ def test_an_external_entity_is_never_opened(tagmill, tmp_path):
     )
     done = run_at_every_size(tagmill, "in.xml", "-t", "r", "-c", "v=.", "--bad-records", "skip")
     assert done.out == "v\nfine\n" and "external" in done.err and "words" not in done.err
+
+
+@pytest.mark.parametrize("use", ["<!ELEMENT r %m;>", "<![%m;[]]>", '<!ATTLIST r a %m; "x">'])
+def test_a_dtd_counts_as_far_as_it_needs_no_module(tagmill, tmp_path, use):
+    (tmp_path / "in.xml").write_text('<!DOCTYPE d SYSTEM "a.dtd"><d><r>&e;</r></d>')
+    job = ["in.xml", "-t", "r", "-c", ".,@a"]
+    (tmp_path / "a.dtd").write_text(f'<!ENTITY % all SYSTEM "all.ent">%all;<!ENTITY e "E">{use}')
+    assert rows(tagmill, *job) == [["E", None]]
+    (tmp_path / "a.dtd").write_text(f'<!ENTITY e "E">{use}')
+    assert "malformed" in tagmill("run", *job, status=1).err
+
+
+def test_a_dtd_among_the_inputs_is_named_as_the_cause(tagmill, tmp_path):
+    (tmp_path / "a.dtd").write_text('<!-- ours --><!ENTITY e "E">')
+    done = run_at_every_size(tagmill, "a.dtd", "-t", "r", "-c", ".", status=1)
+    assert "If this file is a DTD" in done.err

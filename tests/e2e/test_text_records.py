@@ -77,3 +77,11 @@ def test_text_is_parsed_only_if_a_column_needs_it(tagmill, tmp_path):
     words = ["--each", "tokenize($record, ' ')[. != '&']", "-c", "w=translate(., 'ac', 'AC')"]
     assert rows(tagmill, "in", "--lines", *words) == [["A"], ["<b"], ["C"], ["d"]]
     assert "--html" in tagmill("run", "in", "--lines", "-c", "b", status=1).err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("kind", [["--lines"], ["--line-start", "S"]])
+def test_a_byte_order_mark_is_no_part_of_the_first_line(tagmill, tmp_path, encoding, kind):
+    (tmp_path / "in.txt").write_bytes("\ufeffS1\r\nS2\r\n".encode(encoding))
+    offsets = [len(before.encode(encoding)) for before in ("\ufeff", "\ufeffS1\r\n")]
+    assert rows(tagmill, "in.txt", *kind) == [[offsets[0], "S1"], [offsets[1], "S2"]]
