@@ -1,6 +1,6 @@
 #include "client/command.h"
 
-/* Each is defined in the file of its name, or in daemons.c, hadoop_only.c or fs/shell.c.
+/* Each is defined in the file or directory of its name, or in steps/, daemons.c or hadoop_only.c.
  * They are listed in this order. */
 extern const struct command command_run, command_inspect;
 extern const struct command command_submit, command_job, command_getconf;

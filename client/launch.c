@@ -5,7 +5,7 @@
 #include "client/connection.h"
 #include "client/engines/submit.h"
 #include "client/follow.h"
-#include "client/run.h"
+#include "client/run/run.h"
 #include "client/submission.h"
 
 #define JOBTRACKER "mapred.job.tracker"

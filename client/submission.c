@@ -8,7 +8,7 @@
 #include "client/follow.h"
 #include "client/infer.h"
 #include "client/print_schema.h"
-#include "client/run_command.h"
+#include "client/repeat_command.h"
 #include "common/base/message.h"
 #include "common/fs/fs.h"
 #include "common/job/inputs.h"
@@ -85,7 +85,7 @@ static int hand_over(struct connection *connection, const struct job *job, Pb__P
     if (secret_random_hex(token, TOKEN_BYTES, err) < 0 || output_prepare(job, plan, err) < 0)
         return -1;
     if (job->code != CODE_COPY)
-        run_command_describe(plan);
+        repeat_command_describe(plan);
     Pb__Submit submit = PB__SUBMIT__INIT;
     submit.token = token;
     submit.plan = plan;

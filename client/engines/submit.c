@@ -4,7 +4,7 @@
 
 #include "client/engines/tool.h"
 #include "client/infer.h"
-#include "client/run_signals.h"
+#include "client/signals.h"
 #include "client/steps/finale.h"
 #include "client/steps/rounds.h"
 #include "client/submission.h"

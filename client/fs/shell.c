@@ -10,7 +10,7 @@
 
 #include "client/command.h"
 #include "client/help.h"
-#include "client/run_signals.h"
+#include "client/signals.h"
 #include "client/suggest.h"
 #include "common/job/paths.h"
 

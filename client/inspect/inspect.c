@@ -3,7 +3,7 @@
 
 #include "client/infer.h"
 #include "client/inspect/findings.h"
-#include "client/run.h"
+#include "client/run/run.h"
 #include "common/base/files.h"
 #include "common/base/message.h"
 #include "common/job/counters.h"

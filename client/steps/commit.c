@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "client/command.h"
-#include "client/run.h"
-#include "client/run_signals.h"
+#include "client/run/run.h"
+#include "client/signals.h"
 #include "client/steps/finale.h"
 #include "client/steps/rounds.h"
 #include "common/base/message.h"

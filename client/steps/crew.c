@@ -6,8 +6,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "client/run_child.h"
-#include "client/run_shuffle.h"
+#include "client/run/child.h"
+#include "client/run/local_shuffle.h"
 #include "client/steps/attempt_files.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"

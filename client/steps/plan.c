@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "client/infer.h"
-#include "client/run.h"
+#include "client/run/run.h"
 #include "client/steps/plan_dir.h"
 #include "client/submission.h"
 #include "common/base/clock.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "client/command.h"
-#include "client/run_signals.h"
+#include "client/signals.h"
 #include "client/steps/attempt_files.h"
 #include "client/steps/crew.h"
 #include "client/steps/replay.h"

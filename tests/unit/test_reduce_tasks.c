@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "client/run_shuffle.h"
+#include "client/run/local_shuffle.h"
 #include "common/base/message.h"
 #include "common/job/counters.h"
 #include "jobtracker/core/planner.h"

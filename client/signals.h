@@ -1,4 +1,4 @@
-/* run_signals.h - puts off SIGINT, SIGTERM, SIGHUP and SIGPIPE while there is something to tidy
+/* signals.h - puts off SIGINT, SIGTERM, SIGHUP and SIGPIPE while there is something to tidy
  * up. */
 #pragma once
 

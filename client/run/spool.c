@@ -1,4 +1,4 @@
-#include "client/run_spool.h"
+#include "client/run/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* run_logs.h - what user code says on standard error under `run`. It is shown once its attempt is
+/* logs.h - what user code says on standard error under `run`. It is shown once its attempt is
  * committed, so that neither a wrong guess nor a retry speaks twice. */
 #pragma once
 

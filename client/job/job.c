@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "client/follow.h"
-#include "client/job_print.h"
-#include "client/job_request.h"
+#include "client/job/print.h"
+#include "client/job/request.h"
 #include "client/submission.h"
 #include "jobtracker/core/sched.h"
 #include "web/guard.h"

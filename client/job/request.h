@@ -1,4 +1,4 @@
-/* job_request.h - one action of `tagmill job`. Each returns the exit status, or -1. */
+/* request.h - one action of `tagmill job`. Each returns the exit status, or -1. */
 #pragma once
 
 #include "client/command.h"
@@ -20,7 +20,7 @@ struct request {
 int request_job(struct request *request, const Pb__ToJobTracker *question, const char *name,
                 struct error *err);
 
-/* job_attempts.c */
+/* attempts.c */
 
 int job_show_events(struct request *request, struct error *err);
 int job_show_history(struct request *request, struct error *err);

@@ -1,4 +1,4 @@
-/* run_shuffle.h - the shuffle of `tagmill run`: reduces read the runs where they were written. */
+/* local_shuffle.h - the shuffle of `tagmill run`: reduces read the runs where they were written. */
 #pragma once
 
 #include "tasktracker/task/runner.h"

@@ -1,4 +1,4 @@
-/* job_print.h - jobs on standard output, in the forms of `hadoop job`. */
+/* print.h - jobs on standard output, in the forms of `hadoop job`. */
 #pragma once
 
 #include <stdbool.h>

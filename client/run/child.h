@@ -1,4 +1,4 @@
-/* run_child.h - runs attempts of `tagmill run` in a child process, the same that a TaskTracker
+/* child.h - runs attempts of `tagmill run` in a child process, the same that a TaskTracker
  * would start, so that a crash of the job's code fails only an attempt. One thread for each. */
 #pragma once
 

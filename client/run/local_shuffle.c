@@ -1,4 +1,4 @@
-#include "client/run_shuffle.h"
+#include "client/run/local_shuffle.h"
 
 #include <sys/resource.h>
 

@@ -1,4 +1,4 @@
-/* run_stream.h - lets all threads of `tagmill run` scan a job's one input that cannot be cut: a
+/* shared_stream.h - lets all threads of `tagmill run` scan a job's one input that cannot be cut: a
  * pipe, or a single compressed stream. One thread decodes it, and the tasks split the decoded bytes
  * as those of a plain file whose end is not known yet. */
 #pragma once

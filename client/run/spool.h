@@ -1,4 +1,4 @@
-/* run_spool.h - rows that wait for their turn: in memory up to a budget, and the rest in a
+/* spool.h - rows that wait for their turn: in memory up to a budget, and the rest in a
  * temporary file with no name. One thread at a time. */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* tagmill run: plans a job, runs it on this process's threads, and publishes it. */
-#include "client/run.h"
+#include "client/run/run.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -10,11 +10,11 @@
 #include "client/infer.h"
 #include "client/print_schema.h"
 #include "client/progress.h"
-#include "client/run_pool.h"
-#include "client/run_shuffle.h"
-#include "client/run_signals.h"
-#include "client/run_stream.h"
-#include "client/run_whole.h"
+#include "client/run/local_shuffle.h"
+#include "client/run/pool.h"
+#include "client/run/shared_stream.h"
+#include "client/run/whole_file.h"
+#include "client/signals.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/message.h"

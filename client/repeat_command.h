@@ -1,8 +1,9 @@
-/* run_command.h - words a planned job as a command, so that the pages can say how to repeat it. */
+/* repeat_command.h - words a planned job as a command, so that the pages can say how to repeat it.
+ */
 #pragma once
 
 #include "proto/job.pb-c.h"
 
 /* Sets plan->run_command: `tagmill run` with the options that decide the result, secrets masked,
  * and an output in a new temporary directory. A `cd` leads it where file names need one. */
-void run_command_describe(Pb__Plan *plan);
+void repeat_command_describe(Pb__Plan *plan);

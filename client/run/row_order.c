@@ -1,4 +1,4 @@
-#include "client/run_order.h"
+#include "client/run/row_order.h"
 
 struct sink *row_order_add(struct row_order *order, struct attempt_id attempt)
 {

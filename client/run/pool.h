@@ -1,4 +1,4 @@
-/* run_pool.h - the threads of `tagmill run`. Each steps the scheduler under one lock, writes the
+/* pool.h - the threads of `tagmill run`. Each steps the scheduler under one lock, writes the
  * rows whose turn has come, and goes straight on to its next task. */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "client/run_signals.h"
+#include "client/signals.h"
 
 #include <sys/signalfd.h>
 #include <unistd.h>

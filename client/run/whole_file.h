@@ -1,4 +1,4 @@
-/* run_whole.h - a single file that `run` writes in order, and can take up again. */
+/* whole_file.h - a single file that `run` writes in order, and can take up again. */
 #pragma once
 
 #include "common/resume/ledger.h"

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "client/job_print.h"
-#include "client/job_request.h"
+#include "client/job/print.h"
+#include "client/job/request.h"
 #include "common/base/message.h"
 #include "common/job/ids.h"
 #include "common/job/paths.h"

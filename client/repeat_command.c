@@ -1,4 +1,4 @@
-#include "client/run_command.h"
+#include "client/repeat_command.h"
 
 #include <unistd.h>
 
@@ -78,7 +78,7 @@ static bool needs_directory(const Pb__Plan *plan)
     return plan->n_files || plan->n_inputs > 1;
 }
 
-void run_command_describe(Pb__Plan *plan)
+void repeat_command_describe(Pb__Plan *plan)
 {
     struct buf command = {0};
     char *here = needs_directory(plan) ? getcwd(NULL, 0) : NULL;

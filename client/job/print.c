@@ -1,4 +1,4 @@
-#include "client/job_print.h"
+#include "client/job/print.h"
 
 #include <inttypes.h>
 #include <stdio.h>

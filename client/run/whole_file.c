@@ -1,4 +1,4 @@
-#include "client/run_whole.h"
+#include "client/run/whole_file.h"
 
 struct restorer {
     struct ledger_reader reader;

@@ -1,10 +1,10 @@
-/* run_order.h - keeps the rows of attempts that ran out of turn, and hands them back in the order
+/* row_order.h - keeps the rows of attempts that ran out of turn, and hands them back in the order
  * of the input. The caller locks; a piece that is taken out is its holder's alone. */
 #pragma once
 
 #include <sys/queue.h>
 
-#include "client/run_spool.h"
+#include "client/run/spool.h"
 #include "common/job/ids.h"
 
 struct piece {

@@ -1,15 +1,15 @@
-#include "client/run_pool.h"
+#include "client/run/pool.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "client/run_child.h"
-#include "client/run_logs.h"
-#include "client/run_order.h"
-#include "client/run_shuffle.h"
-#include "client/run_signals.h"
+#include "client/run/child.h"
+#include "client/run/local_shuffle.h"
+#include "client/run/logs.h"
+#include "client/run/row_order.h"
+#include "client/signals.h"
 #include "common/base/files.h"
 #include "common/base/message.h"
 #include "common/fs/url.h"

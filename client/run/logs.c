@@ -1,4 +1,4 @@
-#include "client/run_logs.h"
+#include "client/run/logs.h"
 
 #include <inttypes.h>
 #include <stdio.h>

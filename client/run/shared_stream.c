@@ -1,4 +1,4 @@
-#include "client/run_stream.h"
+#include "client/run/shared_stream.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "client/run_child.h"
+#include "client/run/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
