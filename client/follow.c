@@ -67,7 +67,7 @@ static void show_progress(struct follower *follower, const Pb__JobStatus *job)
             progress_show(follower->progress, job->maps->bytes_done, job->maps->bytes_total);
         return;
     }
-    int map = (int)(job->maps->progress * 100), reduce = (int)(job_reduce_progress(job) * 100);
+    int map = (int)(job->maps->progress * 100), reduce = (int)(job->reduces->progress * 100);
     if (map != follower->map_percent || reduce != follower->reduce_percent)
         follower_say(follower, " map %d%% reduce %d%%", map, reduce);
     follower->map_percent = map;

@@ -34,10 +34,3 @@ static inline bool job_has_ended(const Pb__JobStatus *job)
 {
     return job->state != PB__JOB_STATE__JOB_PREP && job->state != PB__JOB_STATE__JOB_RUNNING;
 }
-
-/* A job that has no reduces has done them once it has succeeded. */
-static inline double job_reduce_progress(const Pb__JobStatus *job)
-{
-    return job->reduces->total ? job->reduces->progress
-                               : job->state == PB__JOB_STATE__JOB_SUCCEEDED;
-}

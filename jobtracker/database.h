@@ -24,6 +24,10 @@ MUST_CHECK int database_commit(struct database *db, struct error *err);
 /* `types` has a letter for each parameter of the statement: i for int64_t, t for text, m for a
  * message. */
 
+/* The first two parameters of a statement about one job. */
+#define JOB(id) (int64_t)(id).epoch, (int64_t)(id).serial
+#define OF_JOB " WHERE epoch = ?1 AND serial = ?2"
+
 /* Runs a statement in the open transaction, beginning one if need be. */
 void database_change(struct database *db, const char *sql, const char *types, ...);
 /* Pass the result to database_next_row until that is false. */

@@ -48,10 +48,6 @@ static const char *const migrations[] = {
     "CREATE INDEX attempts_by_job ON attempts (epoch, serial);",
 };
 
-/* The first two parameters of a statement about one job. */
-#define JOB(id) (int64_t)(id).epoch, (int64_t)(id).serial
-#define OF_JOB " WHERE epoch = ?1 AND serial = ?2"
-
 struct store {
     struct database db;
     int lock;

@@ -3,9 +3,6 @@
 #include "jobtracker/database.h"
 #include "web/parts.h"
 
-#define JOB(id) (int64_t)(id).epoch, (int64_t)(id).serial
-#define OF_JOB " WHERE epoch = ?1 AND serial = ?2"
-
 void store_add_report(struct store *store, struct job_id id, const Pb__JobStatus *status,
                       const char *words, const Pb__JobReport *report)
 {

@@ -64,9 +64,7 @@ static bool tell_progress(struct task_host *host, const struct task_progress *pr
     if (now < child->next_progress)
         return true;
     child->next_progress = now + PROGRESS_INTERVAL_MS;
-    Pb__Position entry = PB__POSITION__INIT;
-    entry.block = progress->entry.block;
-    entry.within = progress->entry.within;
+    Pb__Position entry = position_to_message(progress->entry);
     Pb__FromChild message = PB__FROM_CHILD__INIT;
     message.entry = child->maps ? &entry : NULL;
     message.has_consumed = true;
@@ -126,8 +124,7 @@ static int fetch_segment(struct task_host *host, const Pb__RunLocation *run,
 static int write_log(struct sink *sink, struct slice bytes, struct error *err)
 {
     (void)sink;
-    int ignored = files_write_all(STDERR_FILENO, bytes, "the log", err);
-    (void)ignored;
+    (void)!files_write_all(STDERR_FILENO, bytes, "the log", err);
     return 0;
 }
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "common/base/message.h"
-#include "common/xml/decoder.h"
+#include "common/xpath/utf8.h"
 
 static const void *member(struct field field, unsigned offset)
 {
@@ -27,18 +27,7 @@ size_t field_count(struct field field)
 /* Paths and quoted input need not be UTF-8, but a page must be. */
 static struct field_value read_text(struct slice bytes, struct buf *text)
 {
-    size_t start = 0;
-    for (size_t at = 0, len; at < bytes.len; at += MAX(len, 1)) {
-        struct slice rest = {bytes.data + at, bytes.len - at};
-        len = (unsigned char)*rest.data < 0x80 ? 1 : xml_character_length(rest);
-        if (len == 0) {
-            buf_add(text, (struct slice){bytes.data + start, at - start});
-            buf_add_text(text, "\uFFFD");
-            start = at + 1;
-        }
-    }
-    if (start < bytes.len)
-        buf_add(text, (struct slice){bytes.data + start, bytes.len - start});
+    utf8_repair(bytes, text);
     return (struct field_value){.kind = FIELD_TEXT};
 }
 

@@ -48,7 +48,7 @@ void job_print_status(const Pb__JobView *view)
 {
     printf("\nJob: %s\nfile: %s\ntracking URL: %s\n", view->job->id, view->file, view->url);
     print_completion("map", view->job->maps->progress);
-    print_completion("reduce", job_reduce_progress(view->job));
+    print_completion("reduce", view->job->reduces->progress);
     if (job_has_ended(view->job) && view->job->failure) {
         fputs("Failure Info: ", stdout);
         print_text(view->job->failure->text);

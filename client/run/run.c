@@ -23,7 +23,7 @@
 #include "jobtracker/core/planner.h"
 #include "jobtracker/core/splits.h"
 
-enum { MAX_THREADS = 1024, WINDOW_PER_THREAD = 2 };
+enum { WINDOW_PER_THREAD = 2 };
 
 struct run {
     struct job *job;
@@ -46,9 +46,9 @@ int run_read_threads(const struct conf *conf, uint32_t *out, struct error *err)
 {
     cpu_set_t cpus;
     int64_t threads =
-        sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : MAX_THREADS;
+        sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : RUN_MAX_THREADS;
     if (conf_get(conf, "tagmill.threads") &&
-        conf_get_int(conf, "tagmill.threads", 1, MAX_THREADS, &threads, err) < 0)
+        conf_get_int(conf, "tagmill.threads", 1, RUN_MAX_THREADS, &threads, err) < 0)
         return -1;
     *out = (uint32_t)threads;
     return 0;

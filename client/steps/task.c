@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "client/command.h"
+#include "client/run/run.h"
 #include "client/signals.h"
 #include "client/steps/attempt_files.h"
 #include "client/steps/crew.h"
@@ -12,7 +13,7 @@
 #include "client/steps/rounds.h"
 #include "common/resume/frames.h"
 
-enum { CHECK_INTERVAL_MS = 250, MOST_THREADS = 1024 };
+enum { CHECK_INTERVAL_MS = 250 };
 
 struct share {
     const struct plan_dir *dir;
@@ -188,11 +189,11 @@ static int run_worker(const struct plan_dir *dir, const uint64_t *numbers, struc
     Pb__Round *round = frames_load(file, &pb__round__descriptor);
     int rc = 0;
     if (round)
-        rc = run_share(&(struct share){dir, round,
-                                       round->n_errands * numbers[WORKER] / numbers[WORKERS],
-                                       round->n_errands * (numbers[WORKER] + 1) / numbers[WORKERS],
-                                       (uint32_t)MIN(MAX(numbers[THREADS], 1), MOST_THREADS), file},
-                       err);
+        rc = run_share(
+            &(struct share){dir, round, round->n_errands * numbers[WORKER] / numbers[WORKERS],
+                            round->n_errands * (numbers[WORKER] + 1) / numbers[WORKERS],
+                            (uint32_t)MIN(MAX(numbers[THREADS], 1), RUN_MAX_THREADS), file},
+            err);
     else if (access(file, F_OK) == 0)
         rc = error_set(err, ERR_SYSTEM, "could not read \"%s\"", file);
     message_free(round);

@@ -322,10 +322,10 @@ void task_reopen(struct task *task);
 void task_fail(struct task *task, struct attempt *cause);
 /* Frees the records before the frontier. */
 void tasks_sweep(struct stage *stage);
-/* No task from this one on may start now. */
 /* For maps that have reached their end: if it was open, drops those that nothing has happened to.
  */
 void tasks_close_end(struct stage *maps);
+/* No task from this one on may start now. */
 uint32_t tasks_launch_limit(const struct stage *stage);
 /* The first task that must run again, and the first that has never run. May be NULL. */
 struct task *tasks_next_rerun(struct stage *stage);

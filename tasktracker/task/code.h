@@ -3,9 +3,14 @@
  * fetches, merges, compresses and counts. One thread for each. */
 #pragma once
 
+#include <stddef.h>
+
 #include "common/reduce/pairs.h"
 #include "tasktracker/task/runner.h"
 #include "tasktracker/task/shuffle/merge.h"
+
+/* For what implements several interfaces, of which only one can be its first member. */
+#define OWNER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 /* What the runner gives the code for one attempt. It lasts until `end`. */
 struct code_attempt {

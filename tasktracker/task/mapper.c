@@ -1,12 +1,9 @@
 #include "tasktracker/task/mapper.h"
 
-#include <stddef.h>
-
 #include "common/fs/fs.h"
 #include "common/job/counters.h"
 
-#define MAPPER_OF(pointer, member)                                                                 \
-    ((struct mapper *)((char *)(pointer)-offsetof(struct mapper, member)))
+#define MAPPER_OF(pointer, member) OWNER_OF(pointer, struct mapper, member)
 
 struct mapper {
     struct record_sink records;

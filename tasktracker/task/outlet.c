@@ -1,13 +1,10 @@
 #include "tasktracker/task/outlet.h"
 
-#include <stddef.h>
-
 #include "common/base/message.h"
 #include "common/job/counters.h"
 #include "tasktracker/task/shuffle/sorter.h"
 
-#define OUTLET_OF(pointer, member)                                                                 \
-    ((struct outlet *)((char *)(pointer)-offsetof(struct outlet, member)))
+#define OUTLET_OF(pointer, member) OWNER_OF(pointer, struct outlet, member)
 
 enum { BLOCK_SIZE = 64 * 1024, SHARE_FOR_COMBINED = 4 };
 

@@ -1,15 +1,12 @@
 #include "tasktracker/task/query_code.h"
 
-#include <stddef.h>
-
 #include "common/job/counters.h"
 #include "common/reduce/grouping.h"
 #include "common/reduce/sorting.h"
 #include "common/reduce/top.h"
 #include "tasktracker/task/rows_code.h"
 
-#define QUERY_CODE_OF(pointer, member)                                                             \
-    ((struct query_code *)((char *)(pointer)-offsetof(struct query_code, member)))
+#define QUERY_CODE_OF(pointer, member) OWNER_OF(pointer, struct query_code, member)
 
 struct query_code {
     struct code code;

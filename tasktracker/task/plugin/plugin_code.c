@@ -1,7 +1,6 @@
 /* Calls a plugin's callbacks, and passes on what they leave pending. */
 #include "tasktracker/task/plugin/plugin_code.h"
 
-#include <stddef.h>
 #include <stdio.h>
 #include <xxhash.h>
 
@@ -13,8 +12,7 @@
 #include "tasktracker/task/plugin/library.h"
 #include "tasktracker/task/plugin/task.h"
 
-#define PLUGIN_OF(pointer, member)                                                                 \
-    ((struct plugin_code *)((char *)(pointer)-offsetof(struct plugin_code, member)))
+#define PLUGIN_OF(pointer, member) OWNER_OF(pointer, struct plugin_code, member)
 
 /* Small enough to be passed on while they are still in the cache. */
 enum { PAIRS_BATCH = 16 * 1024, LINES_BATCH = 256 * 1024 };

@@ -1,15 +1,12 @@
 #include "tasktracker/task/streaming/streaming_code.h"
 
-#include <stddef.h>
-
 #include "common/job/counters.h"
 #include "tasktracker/task/streaming/aggregate.h"
 #include "tasktracker/task/streaming/keys.h"
 #include "tasktracker/task/streaming/program.h"
 #include "tasktracker/task/streaming/protocol.h"
 
-#define CODE_OF(pointer, member)                                                                   \
-    ((struct streaming_code *)((char *)(pointer)-offsetof(struct streaming_code, member)))
+#define CODE_OF(pointer, member) OWNER_OF(pointer, struct streaming_code, member)
 
 enum { FLUSH_SIZE = 256 * 1024 };
 
