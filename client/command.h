@@ -19,9 +19,10 @@ struct command_option {
 
 /* Every command takes -D, -conf and -jt, anywhere among its other words. */
 enum command_syntax {
-    SYNTAX_JOB,     /* the options of a job; the other words are its inputs */
-    SYNTAX_OPTIONS, /* only its own options, and no other word */
-    SYNTAX_WORDS,   /* every word that is not an option of its own is left to it, dashes and all */
+    SYNTAX_JOB,      /* the options of a job; the other words are its inputs */
+    SYNTAX_OPTIONS,  /* only its own options, and no other word */
+    SYNTAX_OPERANDS, /* its own options, and other words that start with no dash */
+    SYNTAX_WORDS,    /* every word that is not an option of its own is left to it, dashes and all */
 };
 
 struct setting {

@@ -23,6 +23,6 @@ const struct command command_getconf = {
     .summary = "print the value that a property has here",
     .usage = "NAME",
     .examples = "  tagmill getconf mapred.job.tracker\n",
-    .syntax = SYNTAX_WORDS,
+    .syntax = SYNTAX_OPERANDS,
     .run = getconf_main,
 };

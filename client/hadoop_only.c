@@ -12,7 +12,8 @@ static int answer(const struct invocation *call, struct error *err)
 
 #define HADOOP_ONLY(command_name, text)                                                            \
     {                                                                                              \
-        .name = (command_name), .details = text "\n", .syntax = SYNTAX_WORDS, .run = answer        \
+        .name = (command_name), .usage = "...", .details = text "\n", .syntax = SYNTAX_WORDS,      \
+        .run = answer                                                                              \
     }
 
 const struct command command_namenode =

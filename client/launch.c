@@ -7,6 +7,7 @@
 #include "client/follow.h"
 #include "client/run/run.h"
 #include "client/submission.h"
+#include "common/job/output.h"
 
 #define JOBTRACKER "mapred.job.tracker"
 
@@ -33,8 +34,10 @@ static bool runs_here(const struct conf *conf)
     return is_down;
 }
 
-static enum launch_result run_on_cluster(const struct job *job, struct error *err)
+enum launch_result launch_on_cluster(const struct job *job, struct error *err)
 {
+    if (submission_is_only_described(job))
+        return submission_describe(job, err) < 0 ? LAUNCH_INVALID : LAUNCH_SUCCEEDED;
     bool detach;
     struct progress progress;
     struct id_text id;
@@ -48,6 +51,8 @@ static enum launch_result run_on_cluster(const struct job *job, struct error *er
         puts(id.text);
     int rc = detach ? 0 : follow_own_job(connection, id.text, &progress, NULL, err);
     connection_close(connection);
+    if (rc < 0 && job->output_path && output_is_suspended(job))
+        progress_offer_resume(&progress);
     follow_end_if_interrupted();
     return rc < 0 ? LAUNCH_FAILED : LAUNCH_SUCCEEDED;
 }
@@ -57,6 +62,6 @@ enum launch_result launch_job(struct job *job, struct error *err)
     if (engine_is_chosen(job->conf))
         return engine_submit_job(job, err) < 0 ? LAUNCH_FAILED : LAUNCH_SUCCEEDED;
     if (!runs_here(job->conf))
-        return run_on_cluster(job, err);
+        return launch_on_cluster(job, err);
     return run_here(job, err) < 0 ? LAUNCH_FAILED : LAUNCH_SUCCEEDED;
 }

@@ -1,34 +1,8 @@
 /* tagmill submit: runs a job on the cluster. */
-#include <stdio.h>
-
-#include "client/command.h"
 #include "client/engines/submit.h"
-#include "client/follow.h"
+#include "client/command.h"
+#include "client/launch.h"
 #include "client/submission.h"
-#include "common/job/output.h"
-
-static int submit_job(const struct job *job, struct error *err)
-{
-    if (submission_is_only_described(job))
-        return submission_describe(job, err);
-    bool detach;
-    struct progress progress;
-    if (conf_get_bool(job->conf, "tagmill.submit.detach", &detach, err) < 0 ||
-        progress_start(&progress, job, err) < 0)
-        return -1;
-    struct id_text id;
-    struct connection *connection = submission_send(job, &id, err);
-    if (!connection)
-        return -1;
-    if (detach)
-        puts(id.text);
-    int rc = detach ? 0 : follow_own_job(connection, id.text, &progress, NULL, err);
-    connection_close(connection);
-    if (rc < 0 && output_is_suspended(job))
-        progress_offer_resume(&progress);
-    follow_end_if_interrupted();
-    return rc;
-}
 
 static int submit_main(const struct invocation *call, struct error *err)
 {
@@ -36,7 +10,7 @@ static int submit_main(const struct invocation *call, struct error *err)
     if (conf && engine_is_chosen(conf))
         return engine_submit(conf, err);
     struct job *job = submission_job(conf, err);
-    int rc = job ? submit_job(job, err) : -1;
+    int rc = job && launch_on_cluster(job, err) == LAUNCH_SUCCEEDED ? 0 : -1;
     job_free(job);
     return rc;
 }

@@ -184,6 +184,8 @@ static int survey_on_engine(void *session, struct job *job, struct tally *tally,
 
 static int run_job(struct session *session, const struct job *job, struct error *err)
 {
+    if (submission_is_only_described(job))
+        return submission_describe(job, err);
     struct progress progress;
     struct plan_dir *dir =
         progress_start(&progress, job, err) < 0 ? NULL : save_plan(session, job, err);
@@ -207,9 +209,7 @@ int engine_submit(struct conf *conf, struct error *err)
         conf_free(conf);
     else
         job = infer_job(conf, &(struct first_pass){survey_on_engine, .context = &session}, err);
-    int rc = !job                                ? -1
-             : submission_is_only_described(job) ? submission_describe(job, err)
-                                                 : run_job(&session, job, err);
+    int rc = job ? run_job(&session, job, err) : -1;
     job_free(job);
     session_end(&session);
     return rc;

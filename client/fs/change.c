@@ -110,7 +110,7 @@ static int expand_sources(const struct shell *shell, const char *default_fs, str
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i + 1 < shell->count; i++) {
-        if (strcmp(shell->words[i], "-") == 0)
+        if (shell->reads_stdin && strcmp(shell->words[i], "-") == 0)
             fs_entries_add(out, xstrdup(LOCAL_STANDARD_INPUT),
                            &(struct fs_status){.kind = FS_OTHER});
         else
@@ -153,6 +153,7 @@ static int transfer(struct shell *shell, const char *from_fs, const char *to_fs,
 
 int shell_put(struct shell *shell, struct error *err)
 {
+    shell->reads_stdin = true;
     return transfer(shell, NULL, shell->default_fs, fs_copy, err);
 }
 
@@ -161,6 +162,7 @@ int shell_get(struct shell *shell, struct error *err)
     if (strcmp(shell->words[shell->count - 1], "-") != 0)
         return transfer(shell, shell->default_fs, NULL, fs_copy, err);
     shell->count--;
+    shell->flags[0] = '\0'; /* its -f forgives no missing file */
     return shell_cat(shell, err);
 }
 

@@ -10,7 +10,8 @@ struct shell {
     char flags[16]; /* the letters of those that were given */
     char **words;   /* the others */
     size_t count;
-    bool has_failed; /* on some path, which has been reported */
+    bool reads_stdin; /* for a source that is "-" */
+    bool has_failed;  /* on some path, which has been reported */
 };
 
 static inline bool shell_has(const struct shell *shell, char flag)

@@ -5,9 +5,9 @@
 #include "client/job/print.h"
 #include "client/job/request.h"
 #include "common/base/message.h"
+#include "common/fs/url.h"
 #include "common/job/ids.h"
 #include "common/job/paths.h"
-#include "common/rpc/daemon.h"
 
 enum { PAGE = 10000 };
 
@@ -71,7 +71,9 @@ int job_show_events(struct request *request, struct error *err)
 
 static int request_job_of_output(struct request *request, const char *given, struct error *err)
 {
-    char *absolute = daemon_absolute(given, err);
+    char *qualified = fs_qualify(conf_get(request->conf, DEFAULT_FS_PROPERTY), given, err);
+    char *absolute = qualified ? path_absolute(qualified, err) : NULL;
+    free(qualified);
     if (!absolute)
         return -1;
     for (size_t len = strlen(absolute); len > 1 && absolute[len - 1] == '/';)

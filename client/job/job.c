@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "client/engines/submit.h"
 #include "client/follow.h"
 #include "client/job/print.h"
 #include "client/job/request.h"
@@ -9,17 +10,27 @@
 #include "jobtracker/core/sched.h"
 #include "web/guard.h"
 
-static int submit_file(struct request *request, struct error *err)
+static int create_job(struct request *request, const struct job *job, struct error *err)
 {
-    struct job *job =
-        submission_job(submission_conf(request->call, request->arguments[0], err), err);
+    if (submission_is_only_described(job))
+        return submission_describe(job, err);
     struct id_text id;
-    request->connection = job ? submission_send(job, &id, err) : NULL;
-    job_free(job);
+    request->connection = submission_send(job, &id, err);
     if (!request->connection)
         return -1;
     printf("Created job %s\n", id.text);
     return 0;
+}
+
+static int submit_file(struct request *request, struct error *err)
+{
+    struct conf *conf = submission_conf(request->call, request->arguments[0], err);
+    if (conf && engine_is_chosen(conf))
+        return engine_submit(conf, err); /* which waits: no daemon would commit it */
+    struct job *job = submission_job(conf, err);
+    int rc = job ? create_job(request, job, err) : -1;
+    job_free(job);
+    return rc;
 }
 
 static int show_status(struct request *request, struct error *err)

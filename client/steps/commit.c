@@ -124,7 +124,7 @@ const struct command command_commit = {
     .examples = "  tagmill commit work\n",
     .details = "Maps that are missing or guessed wrongly, and all reduces, run on this host.\n"
                "It is safe to repeat.\n",
-    .syntax = SYNTAX_WORDS,
+    .syntax = SYNTAX_OPERANDS,
     .options = options,
     .run = commit_main,
 };

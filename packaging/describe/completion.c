@@ -15,7 +15,7 @@ static const char function[] =
     "        choices=$(_tagmill_words commands)\n"
     "    elif [[ $before == -D || $before == getconf ]]; then\n"
     "        choices=$(_tagmill_words properties)\n"
-    "    elif [[ $before == --format || $before == -f ]]; then\n"
+    "    elif [[ $before == --format || $before == -f && ${COMP_WORDS[at]} != *fs ]]; then\n"
     "        choices=$(_tagmill_words formats)\n"
     "    elif [[ $word == -* ]]; then\n"
     "        choices=$(_tagmill_words \"${COMP_WORDS[at]}\")\n"

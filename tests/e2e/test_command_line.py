@@ -136,3 +136,13 @@ def test_every_option_is_a_described_property():
     assert len(set(names)) == len(defaults)
     table = (ROOT / "client" / "options.c").read_text()
     assert set(re.findall(r'"((?:tagmill|mapred)\.[\w.]+)"', table)) - set(names) == set()
+
+
+def test_an_option_is_not_taken_for_an_operand(tagmill):
+    assert "Did you mean --threads?" in tagmill("commit", "plan", "--threds=2", status=2).err
+    assert "unknown option" in tagmill("commit", "--bogus", status=2).err
+    assert "unknown option" in tagmill("getconf", "--bogus", status=2).err
+
+
+def test_a_command_that_only_hadoop_has_has_a_help(tagmill):
+    assert tagmill("jar", "--help").out.startswith("Usage: tagmill jar ...\n")

@@ -4,8 +4,10 @@ import bz2
 import gzip
 import os
 import random
+import socket
 
 import pytest
+from conftest import write_properties
 
 RECORDS = "".join(f"<r><a>{random.Random(n).random()}</a><b/></r>" for n in range(3000))
 
@@ -62,3 +64,21 @@ def test_a_job_for_other_hosts_is_not_started(explain, tmp_path, words):
     assert explain(*words[1:], *job, command=words[0]) == explain(*job)
     assert "first pass" in explain(*words[1:], "in.xml", command=words[0])
     assert sorted(tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize("words", [["job", "-submit", "job.xml"], ["streaming", "-conf=job.xml"]])
+def test_the_property_starts_no_job_either(tagmill, tmp_path, words):
+    (tmp_path / "in.txt").write_text("a\n")
+    write_properties(tmp_path / "job.xml", {
+        "mapred.input.dir": "in.txt", "mapred.output.dir": "out", "tagmill.explain": "true"
+    } | ({"tagmill.input.lines": "true"} if "job" in words else {}))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert "Tasks: 1 map" in tagmill(*words, "-jt", "%s:%d" % deaf.getsockname()).out
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.txt", "job.xml"]
+
+
+def test_a_job_file_chooses_its_engine(tagmill, tmp_path):
+    write_properties(tmp_path / "job.xml", {
+        "mapred.input.dir": "in.txt", "mapred.output.dir": "out", "tagmill.submit.engine": "steam"})
+    assert 'unknown engine "steam"' in tagmill("job", "-submit", "job.xml", status=255).err

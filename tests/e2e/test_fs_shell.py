@@ -180,3 +180,14 @@ def test_refusals(tagmill, tree, words, status, message):
     done = tagmill(*words.split(), status=status)
     assert message in done.err and "hunter" not in done.err and done.err.count("\n") <= 2
     assert tree.files() == TREE and not (tagmill.cwd / "out").exists()
+
+
+def test_only_put_reads_standard_input(fs, tmp_path):
+    (tmp_path / "-").write_text("a file")
+    fs("-getmerge", "-", "merged")
+    fs("-mv", "-", "moved")
+    assert (tmp_path / "merged").read_text() == (tmp_path / "moved").read_text() == "a file"
+
+
+def test_get_forgives_no_missing_file(fs):
+    assert "No such file" in fs("-get", "-f", "absent", "-", status=255).err

@@ -57,7 +57,7 @@ def test_installing_again_keeps_the_configuration(tmp_path):
 @pytest.mark.parametrize("typed, completions", [
     ("sub", "submit"), ("--config d ru", "run"), ("run a.xml --spl", "--split-size"),
     ("run -f js", "jsonl"), ("job -kill", "-kill -kill-task"), ("run a.x", ""),
-    ("run -D tagmill.split.s", "tagmill.split.size")])
+    ("fs -put -f c", ""), ("run -D tagmill.split.s", "tagmill.split.size")])
 def test_completion(type_in, prefix, typed, completions):
     assert type_in(f". '{prefix}/share/bash-completion/completions/tagmill'\n"
                    f"COMP_WORDS=(tagmill {typed}) COMP_CWORD={len(typed.split())}\n"

@@ -63,6 +63,9 @@ def test_on_the_cluster(tagmill, remote, cluster):
     tagmill("job", "-wait", job_id)
     assert (tagmill.cwd / "count.txt").read_text() == "40\n"
     assert int(tagmill("job", "-counter", job_id, "tagmill", "REPEATED_SPLITS").out) > 0
+    job_id = cluster.detach(remote / "in.xml", *CUT, "--count", "-o", remote / "count.txt")
+    assert f"Job: {job_id}\n" in tagmill("job", "-history", remote / "count.txt").out
+    tagmill("job", "-wait", job_id)
 
 
 def zipped(members):
