@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/counters.h"
 #include "common/base/units.h"
-#include "common/job/counters.h"
 
 enum {
     DEFAULT_COLUMNS = 80,

@@ -6,7 +6,7 @@
 #include "common/base/files.h"
 #include "common/base/message.h"
 #include "common/base/units.h"
-#include "common/job/paths.h"
+#include "common/fs/paths.h"
 
 static int read_limit(const struct conf *conf, const char *name, int64_t *out, struct error *err)
 {

@@ -6,6 +6,7 @@
 
 #include "common/base/files.h"
 #include "common/base/log.h"
+#include "common/fs/paths.h"
 #include "common/rpc/daemon.h"
 
 enum { NEARLY_FULL = 64 << 20 };
@@ -46,7 +47,7 @@ static int lock_disk(const char *root, struct disk *disk, struct error *err)
 
 static int claim(struct disks *disks, struct slice listed, struct error *err)
 {
-    char *name = xstrndup(listed.data, listed.len), *root = daemon_absolute(name, err);
+    char *name = xstrndup(listed.data, listed.len), *root = path_absolute(name, err);
     struct disk disk = {.lock = -1};
     bool failed = !root || lock_disk(root, &disk, err) < 0 ||
                   files_remove_tree(disk.dir, err) < 0 || files_make_dirs(disk.dir, 0700, err) < 0;

@@ -1,7 +1,7 @@
 #include "web/counter_groups.h"
 
+#include "common/base/counters.h"
 #include "common/base/tally.h"
-#include "common/job/counters.h"
 #include "web/parts.h"
 
 static Pb__CounterGroup *group_named(Pb__CounterGroup **groups, size_t *count, char *name,

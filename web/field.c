@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "common/base/message.h"
-#include "common/xpath/utf8.h"
+#include "common/base/utf8.h"
 
 static const void *member(struct field field, unsigned offset)
 {

@@ -11,8 +11,8 @@
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/message.h"
+#include "common/fs/paths.h"
 #include "common/job/destination.h"
-#include "common/job/paths.h"
 
 enum { MOST_WORKERS = 1000 * 1000 };
 

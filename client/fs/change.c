@@ -4,7 +4,7 @@
 
 #include "client/fs/shell.h"
 #include "common/fs/local.h"
-#include "common/job/paths.h"
+#include "common/fs/paths.h"
 
 static int fail_exists(const char *path, struct error *err)
 {

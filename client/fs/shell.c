@@ -12,7 +12,7 @@
 #include "client/help.h"
 #include "client/signals.h"
 #include "client/suggest.h"
-#include "common/job/paths.h"
+#include "common/fs/paths.h"
 
 enum { FAILED = 255, MANY = INT32_MAX };
 

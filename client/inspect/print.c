@@ -4,8 +4,8 @@
 
 #include "client/inspect/findings.h"
 #include "common/base/units.h"
+#include "common/base/utf8.h"
 #include "common/xml/decoder.h"
-#include "common/xpath/utf8.h"
 
 enum { LONGEST_EXAMPLE = 48, WIDEST_NAME = 44, LONGEST_TEXT = 200, MOST_LINES = 1000, INDENT = 2 };
 

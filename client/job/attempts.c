@@ -5,9 +5,9 @@
 #include "client/job/print.h"
 #include "client/job/request.h"
 #include "common/base/message.h"
+#include "common/fs/paths.h"
 #include "common/fs/url.h"
 #include "common/job/ids.h"
-#include "common/job/paths.h"
 
 enum { PAGE = 10000 };
 

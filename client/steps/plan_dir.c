@@ -8,8 +8,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "common/fs/paths.h"
 #include "common/job/output.h"
-#include "common/job/paths.h"
 #include "common/resume/frames.h"
 #include "jobtracker/core/planner.h"
 

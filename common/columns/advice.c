@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
+#include "common/base/utf8.h"
 #include "common/xml/parser.h"
 #include "common/xpath/nodes.h"
-#include "common/xpath/utf8.h"
 
 /* Advice is not worth a second reading of a record beyond these. */
 enum { LARGEST_RECORD = 256 << 10, DEEPEST_RECORD = 64 };

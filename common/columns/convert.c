@@ -3,8 +3,8 @@
 #include <math.h>
 #include <strings.h>
 
+#include "common/base/utf8.h"
 #include "common/xpath/number.h"
-#include "common/xpath/utf8.h"
 
 enum { LONGEST_QUOTE = 60 };
 

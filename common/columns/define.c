@@ -1,7 +1,7 @@
 /* Builds a table from its spec. */
+#include "common/base/utf8.h"
 #include "common/columns/layout.h"
 #include "common/xpath/regex.h"
-#include "common/xpath/utf8.h"
 
 static const char *keep(struct table *table, struct slice text)
 {

@@ -1,8 +1,8 @@
 /* What a table notices in each task, and the warnings that the sum over a job calls for. */
 #include <inttypes.h>
 
+#include "common/base/counters.h"
 #include "common/columns/layout.h"
-#include "common/job/counters.h"
 
 #define NOTE_ROWS ".table", "rows"
 #define NOTE_EACH_TRIES ".table", "each.tries"

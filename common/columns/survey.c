@@ -1,9 +1,9 @@
 #include "common/columns/survey.h"
 
+#include "common/base/utf8.h"
 #include "common/columns/content.h"
 #include "common/columns/likely_type.h"
 #include "common/xpath/nodes.h"
-#include "common/xpath/utf8.h"
 
 /* Elements that are no fields, and long names, are bounded too. */
 enum { MAX_PATHS = 4 * SURVEY_MAX_FIELDS, MAX_PATH_BYTES = 2 << 20, EXAMPLE_SIZE = 200 };

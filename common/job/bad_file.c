@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "common/fs/copy.h"
+#include "common/fs/paths.h"
 #include "common/job/destination.h"
 #include "common/job/output_file.h"
-#include "common/job/paths.h"
 #include "common/job/staging.h"
 #include "common/records/options.h"
 

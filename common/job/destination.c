@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "common/conf/inputs.h"
+#include "common/fs/paths.h"
 #include "common/fs/tree.h"
 #include "common/job/hadoop_codecs.h"
-#include "common/job/paths.h"
 
 #define OUTPUT_PROPERTY "mapred.output.dir"
 #define FORMAT_PROPERTY "tagmill.output.format"

@@ -8,12 +8,11 @@
 #include "common/conf/inputs.h"
 #include "common/fs/fs.h"
 #include "common/fs/local.h"
+#include "common/fs/writer.h"
 #include "common/records/sequence/sequence.h"
 
 /* Their paths in the order of the streams, each ended by a comma. */
 #define COPIES_PROPERTY "tagmill.input.copies"
-
-enum { COPY_SIZE = 256 << 10 };
 
 static int use_copies(const struct conf *conf, Pb__Plan *plan, struct error *err)
 {
@@ -47,20 +46,6 @@ int job_list_inputs(const struct conf *conf, Pb__Plan *plan, struct error *err)
     return rc < 0 ? -1 : use_copies(conf, plan, err);
 }
 
-static int copy_bytes(struct fs_file *from, int to, uint64_t most, struct error *err)
-{
-    char *block = xmalloc(COPY_SIZE);
-    ssize_t got = 0;
-    int rc = 0;
-    for (uint64_t done = 0; rc == 0 && done < most; done += (uint64_t)got) {
-        if ((got = fs_read(from, done, block, MIN(COPY_SIZE, most - done), err)) <= 0)
-            break;
-        rc = files_write_all(to, (struct slice){block, (size_t)got}, files_temp_dir(), err);
-    }
-    free(block);
-    return got < 0 ? -1 : rc;
-}
-
 static int open_nameless(struct error *err)
 {
     char *path = xasprintf("%s/tagmill-input-XXXXXX", files_temp_dir());
@@ -75,13 +60,11 @@ static int open_nameless(struct error *err)
 static int copy_stream(const Pb__Input *input, uint64_t most, struct buf *paths, struct error *err)
 {
     int fd = open_nameless(err);
-    struct fs_file *file = fd < 0 ? NULL : fs_open(input, err);
-    if (!file)
+    if (fd < 0)
         return -1;
     buf_printf(paths, "/proc/%d/fd/%d,", (int)getpid(), fd);
-    struct error closing;
-    int rc = copy_bytes(file, fd, most, err);
-    return fs_close(file, rc < 0 ? &closing : err) < 0 ? -1 : rc;
+    struct fs_writer *writer = fs_writer_of(fd, files_temp_dir());
+    return fs_finish_after(fs_pour(input, 0, most, &writer->sink, err), writer, err);
 }
 
 int job_copy_streams(struct conf *conf, Pb__Plan *plan, uint64_t most, struct error *err)

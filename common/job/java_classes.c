@@ -2,7 +2,8 @@
 
 #include "common/base/buf.h"
 
-const struct java_class *java_class_find(const struct java_class *known, const char *name)
+/* The row of a class that is named alone or within org.apache.hadoop; else NULL. */
+static const struct java_class *find_class(const struct java_class *known, const char *name)
 {
     struct slice whole = slice_trim(slice_of(name)), last = whole;
     if (slice_starts_with(whole, SLICE("org.apache.hadoop.")))
@@ -17,7 +18,7 @@ int java_class_read(const struct conf *conf, const char *property, const struct 
                     int *meaning, struct error *err)
 {
     const char *name = conf_get(conf, property);
-    const struct java_class *found = name ? java_class_find(known, name) : NULL;
+    const struct java_class *found = name ? find_class(known, name) : NULL;
     if (found)
         *meaning = found->meaning;
     if (found || !name)

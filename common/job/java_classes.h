@@ -8,8 +8,6 @@ struct java_class {
     int meaning;
 };
 
-/* The row of a class that is named alone or within org.apache.hadoop; else NULL. */
-const struct java_class *java_class_find(const struct java_class *known, const char *name);
 /* Leaves *meaning alone if the property has no value. Any class that is not known is an ERR_USAGE
  * that lists those that are. */
 MUST_CHECK int java_class_read(const struct conf *conf, const char *property,

@@ -8,10 +8,10 @@
 #include <xxhash.h>
 
 #include "common/base/files.h"
+#include "common/fs/paths.h"
 #include "common/fs/tree.h"
 #include "common/job/bad_file.h"
 #include "common/job/destination.h"
-#include "common/job/paths.h"
 #include "common/resume/identity.h"
 #include "common/resume/leftovers.h"
 

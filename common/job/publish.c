@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/fs/paths.h"
 #include "common/fs/writer.h"
 #include "common/job/bad_file.h"
 #include "common/job/destination.h"
-#include "common/job/paths.h"
 
 struct publication {
     const struct job *job;

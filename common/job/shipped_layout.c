@@ -6,7 +6,7 @@
 
 #include "common/base/files.h"
 #include "common/base/message.h"
-#include "common/job/paths.h"
+#include "common/fs/paths.h"
 #include "common/job/unpack.h"
 
 static int write_file(const char *path, struct slice content, struct error *err)

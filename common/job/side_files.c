@@ -1,7 +1,7 @@
 #include "common/job/side_files.h"
 
 #include "common/fs/copy.h"
-#include "common/job/paths.h"
+#include "common/fs/paths.h"
 #include "common/job/staging.h"
 
 char *side_files_dir(const char *staging_file)

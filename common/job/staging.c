@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "common/fs/paths.h"
 #include "common/job/output_file.h"
-#include "common/job/paths.h"
 
 char *staging_path(const Pb__Plan *plan, const char *name)
 {

@@ -195,7 +195,8 @@ struct slice charset_sniff(struct slice head)
     return SLICE("UTF-8");
 }
 
-int charset_check_declared(const struct charset *charset, struct error *err)
+/* Fails if a declaration that was read as ASCII names an encoding in which it cannot be written. */
+static int check_declared(const struct charset *charset, struct error *err)
 {
     if (charset->kind != CHARSET_OTHER)
         return 0;
@@ -211,4 +212,13 @@ int charset_check_declared(const struct charset *charset, struct error *err)
     error_set(err, ERR_BAD_INPUT, "the file declares the encoding %s, but is not written in it",
               charset->name);
     return error_hint(err, "Name the encoding that it was saved in, as in --encoding UTF-8.");
+}
+
+int charset_choose(struct charset *charset, const char *given, struct slice head, struct error *err)
+{
+    head.len = MIN(head.len, CHARSET_HEAD_SIZE);
+    struct slice fixed = *given ? slice_of(given) : charset_marked(head);
+    if (fixed.len)
+        return charset_load(charset, fixed, err) < 0 ? -1 : 1;
+    return charset_load(charset, charset_sniff(head), err) < 0 ? -1 : check_declared(charset, err);
 }

@@ -7,7 +7,7 @@
 #include "common/base/error.h"
 
 #define CHARSET_NAME_MAX 64
-/* How much of a file charset_sniff looks at. */
+/* How much of a file charset_choose looks at. */
 #define CHARSET_HEAD_SIZE 4096
 
 enum charset_kind {
@@ -55,5 +55,7 @@ struct slice charset_declared(struct slice declaration);
 struct slice charset_marked(struct slice head);
 /* The encoding of a declaration at the head of a file, else UTF-8. */
 struct slice charset_sniff(struct slice head);
-/* Fails if a declaration that was read as ASCII names an encoding in which it cannot be written. */
-MUST_CHECK int charset_check_declared(const struct charset *charset, struct error *err);
+/* Loads the encoding of a file: `given` unless that is empty, else the marked one, else the
+ * declared one. Returns 1 for the first two, 0 for the last, or -1. */
+MUST_CHECK int charset_choose(struct charset *charset, const char *given, struct slice head,
+                              struct error *err);

@@ -28,11 +28,7 @@ static struct slice text_of(const struct window *window)
 static int choose_charset(struct detector *d, struct error *err)
 {
     window_reach(&d->window, 0, CHARSET_HEAD_SIZE);
-    struct slice name = slice_of(d->options.encoding), marked = charset_marked(text_of(&d->window));
-    bool is_declared = !name.len && !marked.len;
-    name = name.len ? name : marked.len ? marked : charset_sniff(text_of(&d->window));
-    if (charset_load(&d->charset, name, err) < 0 ||
-        (is_declared && charset_check_declared(&d->charset, err) < 0))
+    if (charset_choose(&d->charset, d->options.encoding, text_of(&d->window), err) < 0)
         return -1;
     if (!d->out->encoding[0])
         memcpy(d->out->encoding, d->charset.name, sizeof d->out->encoding);

@@ -1,9 +1,10 @@
 #include "common/records/dtd_file.h"
 
-#include "common/fs/writer.h"
-
 #include <libxml/uri.h>
 #include <sys/stat.h>
+
+#include "common/fs/paths.h"
+#include "common/fs/writer.h"
 
 enum { MAX_DTD_MIB = 16, MOST_MISSING = 1024 };
 
@@ -13,12 +14,6 @@ int dtd_file_read(const char *path, struct buf *out, struct error *err)
     if (fs_stat(path, &status, err) == 0 && status.size > MAX_DTD_MIB << 20)
         return error_set(err, ERR_BAD_INPUT, "the DTD \"%s\" exceeds %d MiB", path, MAX_DTD_MIB);
     return fs_load(path, out, err);
-}
-
-static bool lies_below(const char *path, const char *directory)
-{
-    size_t len = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
-    return strncmp(path, directory, len) == 0 && path[len] == '/';
 }
 
 /* The real path of the regular file that system_id names, or NULL. The caller frees it. */
@@ -32,7 +27,7 @@ static char *resolve(const Pb__Input *input, struct slice system_id)
     char *joined = xasprintf("%s%s", name[0] == '/' ? "" : directory, name);
     char *root = realpath(directory, NULL), *path = realpath(joined, NULL);
     struct stat info;
-    if (!root || !path || !lies_below(path, root) || stat(path, &info) < 0 ||
+    if (!root || !path || !path_is_within(path, root) || stat(path, &info) < 0 ||
         !S_ISREG(info.st_mode)) {
         free(path);
         path = NULL;
@@ -56,9 +51,9 @@ static int resolve_remote(struct dtd_file *file, const Pb__Input *input, struct 
     char *path = strchr(name, ':') ? NULL : fs_qualify(NULL, joined, err);
     struct fs_status status = {0};
     int rc = 0;
-    if (path && file->name && strcmp(path, file->name) == 0 && lies_below(path, directory)) {
+    if (path && file->name && strcmp(path, file->name) == 0 && path_is_within(path, directory)) {
         status.kind = FS_FILE;
-    } else if (path && lies_below(path, directory) &&
+    } else if (path && path_is_within(path, directory) &&
                names_find(&file->missing, slice_of(path)) == NAMES_ABSENT) {
         rc = fs_stat(path, &status, err);
         if (rc == 0 && status.kind != FS_FILE && file->missing.count < MOST_MISSING)

@@ -1,5 +1,5 @@
 /* Records that are lines (--lines), or runs of lines between markers (--line-start, --line-end). */
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "common/records/text_records.h"
 
 #define START_PROPERTY "mapreduce.input.multilineinputformat.startstr"

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "common/base/counters.h"
 #include "common/base/message.h"
-#include "common/job/counters.h"
 #include "common/records/census.h"
 #include "common/records/place.h"
 #include "common/records/sequence/sequence.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "common/records/bad_record.h"
 
 enum {
@@ -84,16 +84,13 @@ static int choose_charset(struct walk *walk, struct error *err)
 {
     struct window *window = &walk->window;
     window_reach(window, 0, CHARSET_HEAD_SIZE);
-    struct slice head = {window->data, MIN(window_end_count(window), CHARSET_HEAD_SIZE)};
-    struct slice marked = charset_marked(head), name = slice_of(walk->options->encoding);
-    bool is_declared = !name.len && !marked.len;
-    name = name.len ? name : marked.len ? marked : charset_sniff(head);
-    if (charset_load(&walk->charset, name, err) < 0 ||
-        (is_declared && charset_check_declared(&walk->charset, err) < 0))
+    struct slice head = slice_between(window->data, window->end);
+    int is_fixed = charset_choose(&walk->charset, walk->options->encoding, head, err);
+    if (is_fixed < 0)
         return -1;
     if (walk->charset.kind != CHARSET_OTHER)
         return 0;
-    walk->charset_is_fixed |= !is_declared;
+    walk->charset_is_fixed |= is_fixed;
     return window_transcode(window, walk->charset.name, err);
 }
 

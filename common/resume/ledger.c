@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/counters.h"
 #include "common/base/files.h"
 #include "common/fs/local.h"
-#include "common/job/counters.h"
 #include "common/job/output_file.h"
 #include "common/job/staging.h"
 #include "common/resume/frames.h"

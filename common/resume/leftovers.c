@@ -13,7 +13,7 @@
 #include <xxhash.h>
 
 #include "common/fs/copy.h"
-#include "common/job/paths.h"
+#include "common/fs/paths.h"
 #include "common/job/staging.h"
 #include "common/resume/ledger.h"
 #include "common/resume/receipts.h"

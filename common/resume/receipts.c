@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
+#include "common/base/counters.h"
 #include "common/codec/position.h"
 #include "common/fs/copy.h"
+#include "common/fs/paths.h"
 #include "common/fs/remote/errands.h"
 #include "common/job/bad_file.h"
-#include "common/job/counters.h"
 #include "common/job/ids.h"
-#include "common/job/paths.h"
 #include "common/job/staging.h"
 #include "common/records/context.h"
 #include "common/resume/frames.h"

@@ -1,19 +1,13 @@
 /* What the formats whose cells are plain text have in common. */
 #include "common/rows/writer.h"
 
+#include "common/base/utf8.h"
+
 static struct slice setting(struct row_writer *writer, const struct conf *conf, const char *name,
                             const char *usual)
 {
     const char *text = conf_get(conf, name);
     return arena_copy(&writer->settings, slice_of(text ? text : usual));
-}
-
-static bool is_one_character(struct slice text)
-{
-    size_t characters = 0;
-    for (size_t i = 0; i < text.len; i++)
-        characters += (text.data[i] & 0xc0) != 0x80;
-    return characters == 1;
 }
 
 int flat_configure(struct row_writer *writer, const struct conf *conf, const char *usual_delimiter,
@@ -24,7 +18,7 @@ int flat_configure(struct row_writer *writer, const struct conf *conf, const cha
     writer->join = setting(writer, conf, "tagmill.output.join", "");
     if (slice_is(writer->delimiter, "\\t"))
         writer->delimiter = SLICE("\t");
-    if (!is_one_character(writer->delimiter) || strpbrk(writer->delimiter.data, "\"\r\n")) {
+    if (utf8_count(writer->delimiter) != 1 || strpbrk(writer->delimiter.data, "\"\r\n")) {
         error_set(err, ERR_USAGE, "\"%s\" cannot be a --delimiter", writer->delimiter.data);
         return error_hint(err, "Give one character that is no quote or line end; \\t is a tab.");
     }

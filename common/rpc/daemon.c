@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -10,26 +9,13 @@
 
 #include "common/base/files.h"
 #include "common/base/log.h"
-
-char *daemon_absolute(const char *path, struct error *err)
-{
-    if (path[0] == '/')
-        return xstrdup(path);
-    char *here = getcwd(NULL, 0);
-    if (!here) {
-        error_errno(err, "could not find the working directory");
-        return NULL;
-    }
-    char *absolute = xasprintf("%s/%s", here, path);
-    free(here);
-    return absolute;
-}
+#include "common/fs/paths.h"
 
 char *daemon_path(const struct conf *conf, const char *property, struct error *err)
 {
     const char *path = conf_get(conf, property);
     if (path)
-        return daemon_absolute(path, err);
+        return path_absolute(path, err);
     error_set(err, ERR_USAGE, "%s is not set", property);
     return NULL;
 }
@@ -66,18 +52,17 @@ int daemon_announce(const struct conf *conf, const char *name, const char *url, 
     const char *path = conf_get(conf, "tagmill.daemon.ready.file");
     if (!path)
         return 0;
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return error_errno(err, "could not create \"%s\"", path);
-    bool written = fprintf(file, "%s\n%s\n", name, url) > 0;
-    return fclose(file) == 0 && written ? 0 : error_errno(err, "could not write \"%s\"", path);
+    char *text = xasprintf("%s\n%s\n", name, url);
+    int rc = files_save(path, slice_of(text), err);
+    free(text);
+    return rc;
 }
 
 char *daemon_log_dir(const struct conf *conf, struct error *err)
 {
     const char *chosen = getenv("TAGMILL_LOG_DIR");
     if (chosen && *chosen)
-        return daemon_absolute(chosen, err);
+        return path_absolute(chosen, err);
     char *state = daemon_path(conf, "hadoop.tmp.dir", err);
     char *dir = state ? xasprintf("%s/logs", state) : NULL;
     free(state);

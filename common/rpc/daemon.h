@@ -7,9 +7,6 @@
 char *daemon_path(const struct conf *conf, const char *property, struct error *err);
 /* $TAGMILL_LOG_DIR, else a directory of hadoop.tmp.dir. The caller frees the result. */
 char *daemon_log_dir(const struct conf *conf, struct error *err);
-/* A relative path counts from the working directory. The caller frees the result. */
-char *daemon_absolute(const char *path, struct error *err);
-
 /* Makes dir, and locks it until *fd is closed or the process ends. Returns 1 if it now holds the
  * lock, 0 if another process does, or -1. */
 MUST_CHECK int daemon_lock_dir(const char *dir, int *fd, struct error *err);

@@ -1,5 +1,7 @@
 #include "common/schema/dialect.h"
 
+#include "common/base/shell.h"
+
 void sql_add_quoted(struct buf *out, struct slice text, char quote)
 {
     buf_add_char(out, quote);
@@ -39,14 +41,6 @@ void sql_add_create(const struct load *load, const struct dialect *dialect, cons
     buf_add_text(out, "\n)");
 }
 
-static void add_shell_word(struct buf *out, const char *word)
-{
-    buf_add_char(out, '\'');
-    for (; *word; word++)
-        buf_add(out, *word == '\'' ? SLICE("'\\''") : (struct slice){word, 1});
-    buf_add_char(out, '\'');
-}
-
 static const char *unpacker(const struct compression *compression)
 {
     const char *extension = compression_extension(compression);
@@ -59,7 +53,7 @@ char *load_command(const struct load *load)
 {
     const struct job *job = load->job;
     struct buf files = {0}, command = {0};
-    add_shell_word(&files, job->output_path ? job->output_path : "-");
+    shell_add_word(&files, job->output_path ? job->output_path : "-");
     buf_add_text(&files, job->output_kind == OUTPUT_DIRECTORY ? "/part-*" : "");
     size_t first_line = 1;
     for (size_t i = 0; i < job->header.len; i++)

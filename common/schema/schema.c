@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "common/base/utf8.h"
+#include "common/fs/paths.h"
 #include "common/fs/url.h"
-#include "common/job/paths.h"
 #include "common/schema/dialect.h"
-#include "common/xpath/utf8.h"
 
 static const struct dialect *const dialects[] = {&postgres_dialect, &duckdb_dialect,
                                                  &sqlite_dialect, &hive_dialect};

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
+#include "common/base/utf8.h"
 #include "common/xpath/compare.h"
 #include "common/xpath/node_functions.h"
 #include "common/xpath/number.h"
 #include "common/xpath/pattern_functions.h"
 #include "common/xpath/string_functions.h"
-#include "common/xpath/utf8.h"
 
 static struct xpath_value call_string(const struct xpath_call *call)
 {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <unicode/ucasemap.h>
 
+#include "common/base/utf8.h"
 #include "common/xpath/number.h"
-#include "common/xpath/utf8.h"
 
 struct xpath_value xpath_call_concat(const struct xpath_call *call)
 {

@@ -4,11 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "common/base/utf8.h"
 #include "common/xml/namespaces.h"
 #include "common/xpath/build.h"
 #include "common/xpath/lexer.h"
 #include "common/xpath/number.h"
-#include "common/xpath/utf8.h"
 
 const char *const xpath_axis_names[AXIS_COUNT] = {
     [AXIS_CHILD] = "child",

@@ -5,7 +5,7 @@
  *   3. an unconfirmed attempt gives up one split past its end (the reader sees to this);
  *   4. a split wholly behind a confirmed exit is empty without running.
  * Under a row limit a task is judged only at the frontier, where the rows before it are known. */
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "jobtracker/core/model.h"
 
 static bool is_result(const struct attempt *attempt)

@@ -1,4 +1,4 @@
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "jobtracker/core/model.h"
 
 /* What speaks against running a task on a tracker; each attempt that went wrong there adds one. */

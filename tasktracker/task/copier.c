@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "common/base/counters.h"
 #include "common/fs/copy.h"
 #include "common/job/copy_job.h"
-#include "common/job/counters.h"
 
 struct copier {
     struct fs_progress progress;

@@ -1,7 +1,7 @@
 #include "tasktracker/task/mapper.h"
 
+#include "common/base/counters.h"
 #include "common/fs/fs.h"
-#include "common/job/counters.h"
 
 #define MAPPER_OF(pointer, member) OWNER_OF(pointer, struct mapper, member)
 

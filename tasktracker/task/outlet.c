@@ -1,7 +1,7 @@
 #include "tasktracker/task/outlet.h"
 
+#include "common/base/counters.h"
 #include "common/base/message.h"
-#include "common/job/counters.h"
 #include "tasktracker/task/shuffle/sorter.h"
 
 #define OUTLET_OF(pointer, member) OWNER_OF(pointer, struct outlet, member)

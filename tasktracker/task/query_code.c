@@ -1,6 +1,6 @@
 #include "tasktracker/task/query_code.h"
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "common/reduce/grouping.h"
 #include "common/reduce/sorting.h"
 #include "common/reduce/top.h"

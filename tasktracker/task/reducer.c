@@ -1,7 +1,7 @@
 #include "tasktracker/task/reducer.h"
 
+#include "common/base/counters.h"
 #include "common/base/message.h"
-#include "common/job/counters.h"
 #include "tasktracker/task/outlet.h"
 
 enum { PHASE_WORK = REDUCE_WORK / 3 };

@@ -1,6 +1,6 @@
 #include "tasktracker/task/runner.h"
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "common/job/output.h"
 #include "common/resume/receipts.h"
 #include "tasktracker/task/copier.h"

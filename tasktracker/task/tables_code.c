@@ -1,6 +1,6 @@
 #include "tasktracker/task/tables_code.h"
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "common/job/output.h"
 #include "common/job/tables.h"
 

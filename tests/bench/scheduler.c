@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "common/base/counters.h"
 #include "common/base/message.h"
-#include "common/job/counters.h"
 #include "jobtracker/core/sched.h"
 #include "tests/unit/sched_support.h"
 #include "tests/unit/support.h"

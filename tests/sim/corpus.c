@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "common/base/counters.h"
 #include "common/base/message.h"
-#include "common/job/counters.h"
 #include "tests/unit/sched_support.h"
 
 enum {

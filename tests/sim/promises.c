@@ -1,4 +1,4 @@
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "tests/sim/state.h"
 
 enum { BLAMES_TO_GIVE_UP = 10 };

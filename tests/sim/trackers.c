@@ -1,4 +1,4 @@
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "tests/sim/state.h"
 
 void sim_post(struct world *w, enum message_kind kind, struct sim_attempt *attempt)

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "common/base/counters.h"
 #include "common/base/message.h"
-#include "common/job/counters.h"
 #include "jobtracker/core/planner.h"
 #include "jobtracker/core/sched.h"
 #include "tasktracker/task/runner.h"

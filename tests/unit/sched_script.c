@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 
 struct sched *sched;
 Pb__Plan *plan;

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "common/job/job.h"
 
 static struct error err;

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "client/run/local_shuffle.h"
+#include "common/base/counters.h"
 #include "common/base/message.h"
-#include "common/job/counters.h"
 #include "jobtracker/core/planner.h"
 
 enum { MAPS = 3, ROWS = 3000, KEYS = 700 };

@@ -1,5 +1,5 @@
 /* Guess and confirm, and the life of a job. */
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "tests/unit/sched_script.h"
 
 static void right_guesses_commit_in_order(void **state)

@@ -1,5 +1,5 @@
 /* Which task runs where, when trackers fail, lag, leave and return. */
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "tests/unit/sched_script.h"
 
 /* Every task is confirmed from the start. */

@@ -1,5 +1,5 @@
 /* Reduce stages, lost runs and row limits. */
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "tests/unit/sched_script.h"
 
 static void reduced(struct attempt_id attempt)

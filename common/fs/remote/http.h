@@ -45,7 +45,7 @@ void http_add_encoded(struct buf *out, struct slice text, const char *kept);
 struct http_stream;
 
 struct http_stream *http_stream_open(const struct http_request *request);
-/* Fails if the server has answered already, which `response` then shows. */
+/* Fails if the server has answered already, which http_stream_response then shows. */
 MUST_CHECK int http_stream_write(struct http_stream *stream, struct slice bytes, struct error *err);
 MUST_CHECK int http_stream_finish(struct http_stream *stream, struct error *err);
 const struct http_response *http_stream_response(const struct http_stream *stream);

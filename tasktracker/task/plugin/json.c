@@ -1,6 +1,6 @@
 #include "tasktracker/task/plugin/json.h"
 
-#include "common/xpath/utf8.h"
+#include "common/base/utf8.h"
 
 static char last_byte(const struct buf *buf)
 {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "common/job/plugin_job.h"
 #include "common/reduce/varint.h"
 #include "tasktracker/task/plugin/crash.h"

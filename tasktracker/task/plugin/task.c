@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
+#include "common/base/utf8.h"
 #include "common/reduce/varint.h"
-#include "common/xpath/utf8.h"
 
 enum { MAX_COUNTERS = 120 }; /* Hadoop's limit */
 

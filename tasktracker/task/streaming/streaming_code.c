@@ -1,6 +1,6 @@
 #include "tasktracker/task/streaming/streaming_code.h"
 
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 #include "tasktracker/task/streaming/aggregate.h"
 #include "tasktracker/task/streaming/keys.h"
 #include "tasktracker/task/streaming/program.h"

@@ -1,4 +1,4 @@
-#include "common/job/counters.h"
+#include "common/base/counters.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "common/job/paths.h"
+#include "common/fs/paths.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "common/xpath/utf8.h"
+#include "common/base/utf8.h"
 
 #include <unicode/utf8.h>
 
