@@ -185,13 +185,13 @@ static int produce_one_part(struct run *run, struct error *err)
     return output_publish(run->job, run->plan, &manifest, err);
 }
 
-static int run_with_ledger(struct run *run, struct error *err)
+static int run_with_ledger(struct run *run, uint64_t *size, struct error *err)
 {
     run->ledger = whole_file_open(run->job, &run->spec, run->sched, err);
     if (!run->ledger)
         return -1;
     if (run_tasks(run, ledger_sink(run->ledger), err) == 0)
-        return ledger_finish(run->ledger, err);
+        return ledger_finish(run->ledger, size, err);
     ledger_leave(run->ledger);
     return -1;
 }
@@ -208,12 +208,15 @@ static int produce_as_planned(struct run *run, struct error *err)
 {
     bool has_ledger =
         run->job->output_kind == OUTPUT_FILE && !run->job->reduce_stages && !run->shared.is_split;
+    uint64_t ledger_size = 0;
     int rc = !run->streams ? run_tasks(run, NULL, err)
-             : has_ledger  ? run_with_ledger(run, err)
+             : has_ledger  ? run_with_ledger(run, &ledger_size, err)
                            : run_into(run, output_open_whole(run->job, run->plan, err), err);
     if (rc < 0)
         return -1;
-    return output_publish(run->job, run->plan, sched_job_manifest(run->sched, run->spec.id), err);
+    struct output_manifest manifest = *sched_job_manifest(run->sched, run->spec.id);
+    manifest.ledger_size = ledger_size;
+    return output_publish(run->job, run->plan, &manifest, err);
 }
 
 static int schedule_and_produce(struct run *run, struct error *err)

@@ -48,7 +48,8 @@ static int join_pieces(const struct job *job, const Pb__Plan *plan,
 }
 
 /* Adds the files that hold the output, if one process has written it in a remote store. */
-static int list_whole(const Pb__Plan *plan, struct names *paths, struct error *err)
+static int list_whole(const Pb__Plan *plan, uint64_t ledger_size, struct names *paths,
+                      struct error *err)
 {
     if (!fs_is_remote(plan->staging))
         return 0;
@@ -57,14 +58,19 @@ static int list_whole(const Pb__Plan *plan, struct names *paths, struct error *e
     if (found > 0)
         names_add(paths, slice_of(result));
     free(result);
-    return found ? MIN(found, 0) : segments_list(plan->staging, paths, &(uint64_t){0}, err);
+    uint64_t size;
+    if (found || (found = segments_list(plan->staging, paths, &size, err)) < 0 ||
+        size == ledger_size)
+        return MIN(found, 0);
+    error_set(err, ERR_SYSTEM, "some of the rows in \"%s\" are gone", plan->staging);
+    return error_hint(err, "The hidden staging directory must stay until the job ends.");
 }
 
 static int make_file(const struct job *job, const Pb__Plan *plan,
                      const struct output_manifest *manifest, const char *path, struct error *err)
 {
     struct names whole = {0};
-    int rc = list_whole(plan, &whole, err);
+    int rc = list_whole(plan, manifest->ledger_size, &whole, err);
     if (rc == 0 && whole.count > 1) {
         struct fs_writer *writer = fs_create(path, err);
         rc = fs_finish_after(writer ? fs_append_paths(writer, &whole, err) : -1, writer, err);

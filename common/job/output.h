@@ -54,6 +54,7 @@ struct output_manifest {
     size_t count;          /* 0 if the output was written through output_open_whole */
     int64_t rows;          /* what --count writes */
     const struct tally *tally; /* the job's; needed only if it skips bad records */
+    uint64_t ledger_size;      /* from ledger_finish, if the output was written through a ledger */
 };
 
 /* Makes the output appear, then removes the staging directory. After a crash at any point, the

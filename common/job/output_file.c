@@ -26,7 +26,7 @@ int output_begin(struct output_file *file, struct error *err)
     return wants_header ? encode(file, buf_slice(&file->job->header), err) : 0;
 }
 
-static int end(struct output_file *file, struct error *err)
+int output_end(struct output_file *file, struct error *err)
 {
     if (output_begin(file, err) < 0)
         return -1;
@@ -104,7 +104,7 @@ struct fs_writer *output_detach(struct output_file *file)
 
 int output_finish(struct output_file *file, struct error *err)
 {
-    int rc = end(file, err);
+    int rc = output_end(file, err);
     return fs_finish_after(rc, output_detach(file), err);
 }
 

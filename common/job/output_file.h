@@ -10,6 +10,8 @@ struct output_file *output_open_framed(const struct job *job, const char *path, 
 struct output_file *output_open_on(const struct job *job, struct fs_writer *writer);
 /* Writes the header now, if it is still due. */
 MUST_CHECK int output_begin(struct output_file *file, struct error *err);
+/* Writes the footer, and before it the header if that is still due. */
+MUST_CHECK int output_end(struct output_file *file, struct error *err);
 /* Formatted rows, which are not compressed yet. */
 MUST_CHECK int output_add_text(struct output_file *file, struct slice text, struct error *err);
 /* The content of attempts' files. */

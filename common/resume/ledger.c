@@ -310,9 +310,11 @@ void ledger_note_commit(struct ledger *ledger, uint32_t task, const Pb__TaskRepo
     append(ledger, &entry);
 }
 
-int ledger_finish(struct ledger *ledger, struct error *err)
+int ledger_finish(struct ledger *ledger, uint64_t *size, struct error *err)
 {
-    int rc = output_finish(ledger->file, err);
+    int rc = output_end(ledger->file, err);
+    *size = output_size(ledger->file);
+    rc = fs_finish_after(rc, output_detach(ledger->file), err);
     ledger->file = NULL;
     ledger_leave(ledger);
     return rc;

@@ -21,8 +21,9 @@ struct ledger *ledger_open(const struct job *job, const Pb__Plan *plan,
 struct sink *ledger_sink(struct ledger *ledger);
 /* In any order, and also while another thread writes to the sink. A failure only keeps less. */
 void ledger_note_commit(struct ledger *ledger, uint32_t task, const Pb__TaskReport *report);
-/* Each frees the ledger. The first completes the file; the second leaves it for a later run. */
-MUST_CHECK int ledger_finish(struct ledger *ledger, struct error *err);
+/* Each frees the ledger. The first completes the file and sets *size; the second leaves it for a
+ * later run. */
+MUST_CHECK int ledger_finish(struct ledger *ledger, uint64_t *size, struct error *err);
 void ledger_leave(struct ledger *ledger);
 
 /* True if a map in the staging directory has finished with something to show. */

@@ -121,6 +121,28 @@ def test_s3_goes_away_at_any_request(tagmill, bucket, proxy, output):
     assert bool(outcomes["unmarked"]) == (output == "out")
 
 
+def test_rows_that_vanish_from_the_staging_directory_fail_the_job(tagmill, bucket, proxy):
+    (tagmill.cwd / "in.xml").write_text(RECORDS)
+    job = ["run", "in.xml", "-tr", "-ca", "--split-size=70", "--overwrite"]
+    new = on_disk(tagmill, job, "out.csv")
+    bucket.fill({"out.csv": "old"})
+
+    def remove_rows(request):
+        if request.command == "PUT" and request.path.endswith("/_seal"):
+            for name in bucket.hidden():
+                if "/_rows/" in name:
+                    bucket.ask("DELETE", f"/{bucket.prefix}/{name}")
+
+    front = proxy(bucket)
+    front.fault = remove_rows
+    job += ["-o", bucket / "out.csv"]
+    assert "are gone" in tagmill(*job, status=1).err
+    assert bucket.get("out.csv") == b"old"
+    front.fault = lambda request: None
+    tagmill(*job, "--resume")
+    assert bucket.files() == new
+
+
 @pytest.mark.parametrize("step", ["/out?op=RENAME", "_result?op=RENAME", "op=DELETE"])
 def test_hdfs_goes_away_while_publishing(tagmill, hadoop, proxy, step):
     (tagmill.cwd / "in.xml").write_text(RECORDS)
