@@ -183,7 +183,7 @@ static Pb__Property *new_property(const char *name, const char *value)
 }
 
 /* Hadoop's keys to S3, as in a core-site.xml. Each host has its own. */
-static bool is_key_to_s3(const char *name)
+static bool is_key_to_s3(const char *name, const char *value)
 {
     static const char *const patterns[] = {
         "fs.s3*.access.key",     "fs.s3*.secret.key",         "fs.s3*.session.token",
@@ -192,7 +192,7 @@ static bool is_key_to_s3(const char *name)
     for (size_t i = 0; i < ARRAY_LEN(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;
-    return false;
+    return strcmp(name, "fs.default.name") == 0 && fnmatch("s3*://*@*", value, FNM_CASEFOLD) == 0;
 }
 
 void conf_export(const struct conf *conf, Pb__Plan *plan)
@@ -203,7 +203,7 @@ void conf_export(const struct conf *conf, Pb__Plan *plan)
     for (size_t i = 0; i < conf->names.count; i++) {
         const char *name = conf->names.items[i].data, *value = conf->entries[i].value;
         const char *usual = conf_get(defaults, name);
-        if (!value || is_key_to_s3(name) || (usual && strcmp(usual, value) == 0))
+        if (!value || is_key_to_s3(name, value) || (usual && strcmp(usual, value) == 0))
             continue;
         ARRAY_RESERVE(plan->properties, capacity, plan->n_properties + 1);
         plan->properties[plan->n_properties++] = new_property(name, value);
@@ -216,7 +216,7 @@ void conf_export_final(const struct conf *conf, Pb__Plan *plan)
     size_t capacity = plan->n_properties;
     for (size_t i = 0; i < conf->names.count; i++) {
         if (!conf->entries[i].final || !conf->entries[i].value ||
-            is_key_to_s3(conf->names.items[i].data))
+            is_key_to_s3(conf->names.items[i].data, conf->entries[i].value))
             continue;
         ARRAY_RESERVE(plan->properties, capacity, plan->n_properties + 1);
         plan->properties[plan->n_properties++] =

@@ -250,7 +250,8 @@ def test_credentials(tagmill, bucket, proxy):
 def test_each_host_has_its_own_credentials(tagmill, bucket, daemons):
     bucket.fill({"in.xml": TRICKY})
     secret = bucket.env["AWS_SECRET_ACCESS_KEY"]
-    job = ["submit", bucket / "in.xml", "-tr", "-cid", f"-Dfs.s3a.secret.key={secret}", "-o"]
+    job = ["submit", bucket / "in.xml", "-tr", "-cid", f"-Dfs.s3a.secret.key={secret}",
+           f"-Dfs.defaultFS=s3n://id:{secret}@bucket", "-o"]
     daemons.start_jobtracker()
     del tagmill.env["AWS_ACCESS_KEY_ID"], tagmill.env["AWS_SECRET_ACCESS_KEY"]
     without = daemons.start_tracker()
