@@ -7,6 +7,7 @@
 #include "common/base/names.h"
 #include "common/base/units.h"
 #include "common/fs/fs.h"
+#include "common/fs/url.h"
 #include "common/job/unpack.h"
 
 #define LIMIT_PROPERTY "tagmill.files.max.size"
@@ -186,8 +187,7 @@ struct shipped_item shipped_item(char *text)
     while (end > text + 1 && end[-1] == '/')
         end--;
     *end = '\0';
-    if (slice_starts_with(slice_of(text), SLICE("file:/")))
-        text += strlen("file:") + strspn(text + strlen("file:"), "/") - 1;
+    text += url_file_prefix(text);
     const char *slash = strrchr(text, '/');
     return (struct shipped_item){text, mark ? mark + 1 : slash ? slash + 1 : text};
 }

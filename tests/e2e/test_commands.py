@@ -161,7 +161,7 @@ def shipped(tmp_path):
     )
     with zipfile.ZipFile(tmp_path / "z", "w") as archive:
         archive.writestr("4", "four\n")
-    files = "code/map.sh,code/1#one,code/package/"
+    files = f"code/map.sh,file://localhost{tmp_path}/code/1#one,code/package/"
     return ["--mapper", "./map.sh", "--files", files, "--archives", "t.tgz#t,z"]
 
 
