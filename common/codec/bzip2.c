@@ -181,4 +181,4 @@ static void free_encoder(void *state)
     free(state);
 }
 
-const struct compression bzip2_compression = {".bz2", new_encoder, encode, free_encoder};
+const struct compression bzip2_compression = {".bz2", "bzip2", new_encoder, encode, free_encoder};

@@ -5,6 +5,7 @@
 
 struct compression {
     const char *extension;
+    const char *program; /* whose -dc unpacks it; NULL if no common one does */
     void *(*new_state)(void);
     /* With `last`, it is called with the input that is left until it has ENDED the stream. */
     enum transfer_result (*encode)(void *state, struct transfer *transfer, bool last);

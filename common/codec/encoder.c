@@ -33,6 +33,11 @@ const char *compression_extension(const struct compression *compression)
     return compression->extension;
 }
 
+const char *compression_program(const struct compression *compression)
+{
+    return compression->program;
+}
+
 static int encode_piece(struct encoder *encoder, bool last, struct error *err)
 {
     struct slice rest = {buf_text(&encoder->piece), encoder->piece.len};

@@ -10,6 +10,8 @@ struct encoder;
 /* The compression that path's extension asks for (".gz", ".zst", ".bz2"; any case), or NULL. */
 const struct compression *compression_for_path(const char *path);
 const char *compression_extension(const struct compression *compression);
+/* The program whose -dc unpacks it, or NULL if no common one does. */
+const char *compression_program(const struct compression *compression);
 
 /* With a NULL compression, bytes pass through. Borrows out. */
 struct encoder *encoder_new(const struct compression *compression, struct sink *out);

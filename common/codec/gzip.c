@@ -144,4 +144,4 @@ static enum transfer_result encode(void *state, struct transfer *transfer, bool 
     return stream->internal_state.state == ZSTATE_END ? TRANSFER_ENDED : TRANSFER_MORE;
 }
 
-const struct compression gzip_compression = {".gz", new_deflater, encode, free};
+const struct compression gzip_compression = {".gz", "gzip", new_deflater, encode, free};

@@ -87,4 +87,4 @@ static void free_deflater(void *state)
     free(state);
 }
 
-const struct compression zlib_compression = {".deflate", new_deflater, encode, free_deflater};
+const struct compression zlib_compression = {".deflate", NULL, new_deflater, encode, free_deflater};

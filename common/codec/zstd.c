@@ -151,4 +151,4 @@ static void free_encoder(void *state)
     ZSTD_freeCCtx(state);
 }
 
-const struct compression zstd_compression = {".zst", new_encoder, encode, free_encoder};
+const struct compression zstd_compression = {".zst", "zstd", new_encoder, encode, free_encoder};

@@ -41,14 +41,6 @@ void sql_add_create(const struct load *load, const struct dialect *dialect, cons
     buf_add_text(out, "\n)");
 }
 
-static const char *unpacker(const struct compression *compression)
-{
-    const char *extension = compression_extension(compression);
-    return strcmp(extension, ".gz") == 0    ? "gzip"
-           : strcmp(extension, ".zst") == 0 ? "zstd"
-                                            : "bzip2";
-}
-
 char *load_command(const struct load *load)
 {
     const struct job *job = load->job;
@@ -62,7 +54,7 @@ char *load_command(const struct load *load)
         buf_printf(&command, "tail -q -n +%zu %s", first_line, buf_text(&files));
     else
         buf_printf(&command, "for f in %s; do %s -dc \"$f\" | tail -n +%zu; done", buf_text(&files),
-                   unpacker(job->compression), first_line);
+                   compression_program(job->compression), first_line);
     buf_free(&files);
     return buf_take(&command);
 }

@@ -109,6 +109,11 @@ static int check_job(const struct job *job, const struct dialect *dialect, struc
         error_set(err, ERR_USAGE, "--schema %s loads only local files", dialect->name);
         return error_hint(err, "Give -o the path of a copy that \"tagmill fs -get\" has made.");
     }
+    if (dialect != &hive_dialect && job->compression && !compression_program(job->compression)) {
+        error_set(err, ERR_USAGE, "--schema %s cannot load %s files", dialect->name,
+                  compression_extension(job->compression));
+        return error_hint(err, "Set mapred.output.compression.codec to GzipCodec.");
+    }
     /* A client's own commands end with their line. Hive has only SQL, and escapes for it. */
     if (dialect != &hive_dialect && job->output_path && strpbrk(job->output_path, "\r\n"))
         return error_set(err, ERR_USAGE, "--schema cannot name a path that has a line end in it");

@@ -124,6 +124,7 @@ def test_a_hive_directory_describes_itself(run, tmp_path):
         (["--schema=sqlite", "--delimiter=§"], "ASCII"),
         (["--schema=postgres", "-oa\nb.csv"], "line end"),
         (["--schema=duckdb", "-oo.csv.bz2"], ".zst"),
+        (["--schema=sqlite", "-oo", "-Dmapred.output.compress=true"], "GzipCodec"),
     ],
 )
 def test_what_cannot_be_loaded_is_refused(run, words, complaint):
