@@ -55,7 +55,7 @@ static void search(const struct xml_index *xml, struct guess *guess)
         consider(guess, xpath_element_node((struct xpath_index){xml, IN_RECORD}, e));
         for (uint32_t i = 0; i < element->attribute_count; i++) {
             const struct xml_attribute *attribute = &xml->attributes[element->first_attribute + i];
-            if (!xpath_declares_namespace(xml_attribute_name(xml, attribute)))
+            if (!xml_declares_namespace(xml_attribute_name(xml, attribute)))
                 consider(guess,
                          xpath_attribute_node((struct xpath_index){xml, IN_RECORD}, e, attribute));
         }

@@ -25,7 +25,7 @@ static void put_element(struct fields *fields, struct xpath_run *run, uint32_t n
     for (uint32_t i = 0; i < element->attribute_count; i++) {
         const struct xml_attribute *attribute = &xml->attributes[element->first_attribute + i];
         struct slice name = xml_attribute_name(xml, attribute);
-        if (xpath_declares_namespace(name))
+        if (xml_declares_namespace(name))
             continue;
         if (!(last = fields_next(fields, run, path, last, PATH_ATTRIBUTE, name)))
             return;

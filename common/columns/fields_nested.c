@@ -18,7 +18,7 @@ static void push_members(struct fields *fields, struct xpath_run *run, struct me
     for (uint32_t i = 0; i < element->attribute_count; i++) {
         uint32_t attribute = element->first_attribute + i;
         struct slice name = xml_attribute_name(xml, &xml->attributes[attribute]);
-        if (!xpath_declares_namespace(name))
+        if (!xml_declares_namespace(name))
             push(fields, last = fields_next(fields, run, parent.path, last, PATH_ATTRIBUTE, name),
                  attribute);
     }

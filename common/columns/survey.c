@@ -133,7 +133,7 @@ static void visit_element(struct survey *survey, struct xpath_run *run, uint32_t
     for (uint32_t i = 0; i < element->attribute_count && !run->failed; i++) {
         const struct xml_attribute *attribute = &xml->attributes[element->first_attribute + i];
         struct slice name = xml_attribute_name(xml, attribute);
-        if (!xpath_declares_namespace(name))
+        if (!xml_declares_namespace(name))
             count_value(survey, run, &visit, name, xml_attribute_value(xml, attribute));
     }
     if (content_has_text(xml, number)) {

@@ -1,7 +1,7 @@
 #include "common/records/outline.h"
 
 #include "common/xml/scanner.h"
-#include "common/xpath/nodes.h"
+#include "common/xml/syntax.h"
 
 /* No record is looked for below this depth, and an end tag mends no more missing ones than this. */
 enum { DEEPEST = 64 };
@@ -50,7 +50,7 @@ static bool has_attributes(const struct scan *scan)
 {
     struct xml_index tag = xml_scanner_index(scan->scanner, NULL);
     for (uint32_t i = 0; i < tag.elements->attribute_count; i++)
-        if (!xpath_declares_namespace(xml_attribute_name(&tag, &tag.attributes[i])))
+        if (!xml_declares_namespace(xml_attribute_name(&tag, &tag.attributes[i])))
             return true;
     return false;
 }

@@ -28,6 +28,12 @@ static inline const char *xml_skip_blanks(const char *p)
     return p;
 }
 
+/* xmlns and xmlns:p, which XPath does not count as attributes. */
+static inline bool xml_declares_namespace(struct slice name)
+{
+    return slice_starts_with(name, SLICE("xmlns")) && (name.len == 5 || name.data[5] == ':');
+}
+
 /* A comment, a CDATA section or an instruction. */
 struct xml_section {
     struct slice opener, closer;

@@ -74,7 +74,7 @@ static void walk_attribute(const struct walk *walk, const struct xpath_node *nod
     for (uint32_t i = 0; i < element->attribute_count; i++) {
         struct xpath_node attribute = xpath_attribute_node(
             walk->in, node->element, &walk->in.xml->attributes[element->first_attribute + i]);
-        if (passes(walk->step, &attribute) && !xpath_declares_namespace(attribute.name))
+        if (passes(walk->step, &attribute) && !xml_declares_namespace(attribute.name))
             xpath_list_add(walk->run, walk->out, attribute);
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/xml/children.h"
+#include "common/xml/syntax.h"
 #include "common/xpath/run.h"
 #include "common/xpath/syntax.h"
 
@@ -53,12 +54,6 @@ struct xpath_node xpath_child_node(struct xpath_index in, uint32_t parent,
 /* False if it has none. out may be node. */
 bool xpath_parent_node(struct xpath_index in, const struct xpath_node *node,
                        struct xpath_node *out);
-
-/* xmlns and xmlns:p, which XPath does not count as attributes. */
-static inline bool xpath_declares_namespace(struct slice name)
-{
-    return slice_starts_with(name, SLICE("xmlns")) && (name.len == 5 || name.data[5] == ':');
-}
 
 struct slice xpath_local_name(struct slice name);
 

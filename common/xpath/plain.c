@@ -47,7 +47,7 @@ static inline void search_attributes(const struct xml_index *xml, const struct x
     for (const struct xml_attribute *end = attribute + element->attribute_count; attribute != end;
          attribute++) {
         struct slice name = xml_attribute_name(xml, attribute);
-        if (UNLIKELY(xpath_name_passes(&test, name)) && !xpath_declares_namespace(name))
+        if (UNLIKELY(xpath_name_passes(&test, name)) && !xml_declares_namespace(name))
             hit(hits, xml_attribute_value(xml, attribute), XML_ATTRIBUTE);
     }
 }

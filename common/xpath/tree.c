@@ -87,7 +87,7 @@ static void add_attributes(struct xpath_tree *tree, xmlNode *owner, uint32_t num
     for (uint32_t i = 0; i < element->attribute_count; i++) {
         struct xpath_node source = xpath_attribute_node(
             tree->in, number, &tree->in.xml->attributes[element->first_attribute + i]);
-        if (xpath_declares_namespace(source.name)) {
+        if (xml_declares_namespace(source.name)) {
             add_namespace(tree, owner, source);
             continue;
         }

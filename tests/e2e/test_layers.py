@@ -12,6 +12,8 @@ MAY_INCLUDE = {
     "tasktracker": {"common", "proto", "web", "tasktracker", "include"},
     "client": {"common", "proto", "web", "jobtracker", "tasktracker", "client"},
 }
+# The directories of common, from the bottom up. Those in one word may include each other.
+COMMON = "base simd conf fs rpc xml codec rows reduce records xpath columns job+resume+schema"
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 
 
@@ -45,6 +47,18 @@ def test_a_layer_includes_only_those_below_it(layer):
         for ours, name in includes(path)
         if ".." in name
         or ((ours or (ROOT / name).is_file()) and name.split("/")[0] not in MAY_INCLUDE[layer])
+    ]
+    assert breaches == []
+
+
+def test_the_directories_of_common_have_an_order():
+    level = {name: i for i, word in enumerate(COMMON.split()) for name in word.split("+")}
+    breaches = [
+        f"{path.relative_to(ROOT)} includes {name}"
+        for path in sources("common")
+        for _, name in includes(path)
+        if name.startswith("common/")
+        and level[name.split("/")[1]] > level[path.relative_to(ROOT).parts[1]]
     ]
     assert breaches == []
 
