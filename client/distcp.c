@@ -1,4 +1,6 @@
 /* tagmill distcp: copies files and trees, as a job of maps. */
+#include <inttypes.h>
+
 #include "client/command.h"
 #include "client/fs/shell.h"
 #include "client/launch.h"
@@ -11,7 +13,10 @@
 /* Hadoop's. */
 enum status { SUCCEEDED = 0, FAILED = 25, TWO_SOURCES = 254, WRONG_USAGE = 255 };
 
+#define MAPS_PROPERTY "mapred.map.tasks"
 #define USUAL_MAPS "8"
+
+enum { MOST_THREADS = 64 };
 
 static int find_sources(const struct invocation *call, struct conf *conf, struct fs_entries *out,
                         struct error *err)
@@ -80,21 +85,40 @@ static int describe(const struct invocation *call, struct conf *conf, struct err
     conf_unset(conf, "mapred.output.dir");
     conf_set(conf, "mapred.map.tasks.speculative.execution", "false");
     set_usual(conf, "mapred.job.name", "distcp");
-    set_usual(conf, "mapred.map.tasks", USUAL_MAPS);
-    /* A copy waits for the network, not for a core. */
-    char *maps = xstrdup(conf_get(conf, "mapred.map.tasks"));
-    set_usual(conf, "tagmill.threads", maps);
-    free(maps);
     submission_name_user(conf);
     return rc;
 }
 
-/* Planning would refuse the same, but only once the target is made. */
-static int check_sources(const struct conf *conf, struct error *err)
+/* Without -m, a cluster gets as many maps as it can use. */
+static int share_work(struct conf *conf, const Pb__Plan *plan, struct error *err)
+{
+    bool is_given = *conf_label(conf, MAPS_PROPERTY) == '-';
+    if (!is_given)
+        conf_set(conf, MAPS_PROPERTY, USUAL_MAPS);
+    int64_t maps;
+    if (conf_get_int(conf, MAPS_PROPERTY, 1, INT32_MAX, &maps, err) < 0)
+        return -1;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < plan->n_inputs; i++)
+        bytes += plan->inputs[i]->size;
+    char *share = xasprintf("%" PRIu64, bytes / (uint64_t)maps + 1);
+    char *threads = xasprintf("%" PRId64, MIN(maps, MOST_THREADS));
+    if (is_given)
+        set_usual(conf, "tagmill.split.size", share);
+    set_usual(conf, "tagmill.threads", threads); /* a copy waits for the network, not for a core */
+    free(share);
+    free(threads);
+    return 0;
+}
+
+/* Returns as copy_job_list does. Planning lists the sources again, once the target is made. */
+static int weigh_sources(struct conf *conf, struct error *err)
 {
     Pb__Plan *plan = xmalloc(sizeof *plan);
     pb__plan__init(plan);
     int rc = copy_job_list(conf, plan, err);
+    if (rc == 0)
+        rc = share_work(conf, plan, err);
     message_free(plan);
     return rc;
 }
@@ -108,21 +132,18 @@ static int report(const struct error *err)
 static int distcp_main(const struct invocation *call, struct error *err)
 {
     struct conf *conf = invocation_conf(call, NULL, err);
-    if (!conf || describe(call, conf, err) < 0) {
+    int rc = !conf || describe(call, conf, err) < 0 ? -1 : weigh_sources(conf, err);
+    if (rc > 0)
+        error_report(err);
+    if (rc != 0) {
         conf_free(conf);
-        return -1;
+        return rc > 0 ? TWO_SOURCES : -1;
     }
     struct job *job = job_new(conf, err);
-    int status = job ? check_sources(job->conf, err) : -1;
-    if (status > 0) {
-        error_report(err);
-        status = TWO_SOURCES;
-    } else if (status == 0 && (fs_make_dirs(conf_get(job->conf, COPY_TARGET_PROPERTY), err) < 0 ||
-                               launch_job(job, err) != LAUNCH_SUCCEEDED)) {
-        status = -1;
-    }
+    bool failed = !job || fs_make_dirs(conf_get(job->conf, COPY_TARGET_PROPERTY), err) < 0 ||
+                  launch_job(job, err) != LAUNCH_SUCCEEDED;
     job_free(job);
-    return status;
+    return failed ? -1 : SUCCEEDED;
 }
 
 static const struct command_option options[] = {
@@ -135,8 +156,8 @@ static const struct command_option options[] = {
     {.name = "-overwrite", .property = COPY_OVERWRITE_PROPERTY, .help = "replace all files"},
     {.name = "-m",
      .argument = "N",
-     .property = "mapred.map.tasks",
-     .help = "share the files among about N maps (" USUAL_MAPS ")"},
+     .property = MAPS_PROPERTY,
+     .help = "share the files among about N maps"},
     {.name = "-fs",
      .argument = "URI",
      .property = DEFAULT_FS_PROPERTY,

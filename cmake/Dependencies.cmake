@@ -7,7 +7,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   icu-uc
   jansson
   libarchive
-  libcurl>=7.85
+  libcurl>=7.87
   libevent_core libevent_openssl libevent_pthreads
   libisal
   liblzma

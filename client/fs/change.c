@@ -1,6 +1,7 @@
 /* -mkdir, -rm, and the commands that copy or move. */
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "client/fs/shell.h"
 #include "common/fs/local.h"
@@ -157,9 +158,14 @@ int shell_put(struct shell *shell, struct error *err)
     return transfer(shell, NULL, shell->default_fs, fs_copy, err);
 }
 
+static bool is_standard_output(const char *word)
+{
+    return strcmp(word, "-") == 0 || strcmp(word, "/dev/stdout") == 0;
+}
+
 int shell_get(struct shell *shell, struct error *err)
 {
-    if (strcmp(shell->words[shell->count - 1], "-") != 0)
+    if (!is_standard_output(shell->words[shell->count - 1]))
         return transfer(shell, shell->default_fs, NULL, fs_copy, err);
     shell->count--;
     shell->flags[0] = '\0'; /* its -f forgives no missing file */
@@ -196,6 +202,21 @@ static int merge(struct fs_writer *out, const void *context, struct error *err)
     return rc;
 }
 
+static int merge_into(const struct shell *shell, const struct merger *merger, const char *word,
+                      struct error *err)
+{
+    if (is_standard_output(word)) {
+        struct fs_writer *out = fs_writer_of(STDOUT_FILENO, "standard output");
+        return fs_finish_after(merge(out, merger, err), out, err);
+    }
+    struct fs_entry target = {0};
+    bool failed = look_at(NULL, word, &target, err) < 0 ||
+                  make_way(shell, false, target.path, err) < 0 ||
+                  fs_replace(target.path, merge, merger, err) < 0;
+    free(target.path);
+    return failed ? -1 : 0;
+}
+
 int shell_getmerge(struct shell *shell, struct error *err)
 {
     /* Hadoop 1 takes a third word in place of -nl. */
@@ -204,7 +225,6 @@ int shell_getmerge(struct shell *shell, struct error *err)
     shell->count -= has_word;
     struct merger merger = {.adds_line_ends = has_word || shell_has(shell, 'n')};
     struct fs_entries sources = {0};
-    struct fs_entry target = {0};
     int rc = expand_sources(shell, shell->default_fs, &sources, err);
     for (size_t i = 0; rc == 0 && i < sources.count; i++) {
         if (sources.items[i].status.kind == FS_DIRECTORY)
@@ -212,11 +232,9 @@ int shell_getmerge(struct shell *shell, struct error *err)
         else
             fs_entries_add(&merger.files, xstrdup(sources.items[i].path), &sources.items[i].status);
     }
-    bool failed = rc < 0 || look_at(NULL, shell->words[shell->count - 1], &target, err) < 0 ||
-                  make_way(shell, false, target.path, err) < 0 ||
-                  fs_replace(target.path, merge, &merger, err) < 0;
-    free(target.path);
+    if (rc == 0)
+        rc = merge_into(shell, &merger, shell->words[shell->count - 1], err);
     fs_entries_free(&merger.files);
     fs_entries_free(&sources);
-    return failed ? -1 : 0;
+    return rc;
 }

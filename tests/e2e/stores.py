@@ -243,12 +243,15 @@ def proxy(tagmill):
     """Gives a function that puts a Proxy in front of a store, for the program alone."""
     started = []
 
-    def start(store):
+    def start(store, tls=None):
         server = Proxy(store.port)
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         started.append(server)
         store.url = store.url.replace(f":{store.port}/", f":{server.server_port}/")
-        tagmill.env["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.server_port}"
+        scheme = "https" if tls else "http"
+        tagmill.env["AWS_ENDPOINT_URL"] = f"{scheme}://127.0.0.1:{server.server_port}"
         return server
 
     yield start

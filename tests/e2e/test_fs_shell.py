@@ -64,9 +64,8 @@ def test_looking(tagmill, fs, store, tree):
     fs("-get", store / "t", "back")
     assert tagmill.shell("diff -r tree back")
     fs("-getmerge", store / "t", "merged")
-    fs("-getmerge", store / "t", "lines", "addnl")
+    assert fs("-getmerge", store / "t", "-", "addnl").out == "h\none\n\n\n"
     assert (tagmill.cwd / "merged").read_text() == "hone\n"
-    assert (tagmill.cwd / "lines").read_text() == "h\none\n\n\n"
 
 
 def test_text(fs, store):

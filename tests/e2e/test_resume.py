@@ -1,8 +1,12 @@
 """--resume, and what a failed job leaves behind."""
 
+import ctypes
 import os
 import re
 import signal
+import struct
+import tarfile
+from pathlib import Path
 
 import pytest
 from cluster import is_alive
@@ -200,3 +204,31 @@ def test_run_finishes_the_clusters_job(tagmill, daemons, tmp_path, stalling_job,
 def test_streams_cannot_be_resumed(tagmill, run):
     assert "needs -o" in run("-ca", "--resume", status=2).err
     assert "pipe" in tagmill("run", "-", "-tr", "-ca", "-oo", "--resume", status=2).err
+
+
+def adopt_ledger(staging):
+    """A ledger vouches for one inode, which an archive cannot keep. A later field overrides it."""
+    stored = (staging / "_ledger").read_bytes()
+    end = 16 + struct.unpack_from("<Q", stored)[0]
+    inode = (staging / "_result").stat().st_ino
+    varint = bytes(inode >> shift & 0x7F | 0x80 * (shift < 63) for shift in range(0, 64, 7))
+    head = stored[18:end] + b"\x10" + varint
+    entry = b"\x0a" + bytes([len(head)]) + head
+    checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    checksum.restype, checksum.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]
+    frame = struct.pack("<QQ", len(entry), checksum(entry, len(entry))) + entry
+    (staging / "_ledger").write_bytes(frame + stored[end:])
+
+
+@pytest.mark.parametrize("output", ["out", "out.txt"])
+def test_what_an_earlier_release_has_kept(tagmill, tmp_path, output):
+    """The archive is never made anew: every later release must finish these two jobs."""
+    with tarfile.open(Path(__file__).parent / "saved" / "resume-format-1.tar.gz") as archive:
+        archive.extractall(tmp_path)
+    adopt_ledger(next(tmp_path.glob(".out.txt.*")))
+    mapper = r'tee -a seen | awk "{ print } /025/ && !ENVIRON[\"MENDED\"] { exit 1 }"'
+    job = ["run", "/proc/self/cwd/in.xml", "-tr", "-ca", "--split-size=180", "--mapper", mapper]
+    assert kept(tagmill(*job, "-o", output, "--resume", env={"MENDED": "1"})) == 2
+    assert (tmp_path / "seen").read_text().split() == [f"{n:03}" for n in range(20, 30)]
+    tagmill(*job, "-o", "calm-" + output, env={"MENDED": "1"})
+    assert content(tmp_path / output) == content(tmp_path / ("calm-" + output))

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 
 import pytest
 from conftest import TIMEOUT, wait_until
@@ -140,6 +141,30 @@ def test_rows_that_vanish_from_the_staging_directory_fail_the_job(tagmill, bucke
     assert bucket.get("out.csv") == b"old"
     front.fault = lambda request: None
     tagmill(*job, "--resume")
+    assert bucket.files() == new
+
+
+@pytest.mark.parametrize("method, name", [("PUT", "/out/part-00001"), ("DELETE", "/_job"),
+                                          ("DELETE", ".receipt")])
+def test_a_finaliser_that_dies_is_repeated(tagmill, bucket, proxy, method, name):
+    (tagmill.cwd / "in.xml").write_text(RECORDS)
+    job = ["in.xml", "-tr", "-ca", "--split-size=70"]
+    new = on_disk(tagmill, ["run", *job], "out")
+    front = proxy(bucket)
+    tagmill("plan", "--plan=plan", *job, "-o", bucket / "out")
+    reached = threading.Event()
+
+    def hold(request):
+        if request.command == method and name in request.path:
+            reached.set()
+        return 503 if reached.is_set() else None
+
+    front.fault = hold
+    with tagmill.start("commit", "plan") as process:
+        assert reached.wait(TIMEOUT)
+        process.kill()
+    front.fault = lambda request: None
+    tagmill("commit", "plan")
     assert bucket.files() == new
 
 

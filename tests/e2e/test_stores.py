@@ -6,6 +6,7 @@ import io
 import json
 import random
 import re
+import ssl
 import zipfile
 
 import pytest
@@ -245,6 +246,17 @@ def test_credentials(tagmill, bucket, proxy):
     front = proxy(bucket)
     assert tagmill(*cat).out == "text"
     assert not any("authorization" in headers for _, _, headers in front.requests)
+
+
+def test_https_checks_the_certificate(tagmill, bucket, proxy):
+    bucket.fill({"a": "text"})
+    tagmill.shell("openssl req -x509 -newkey ed25519 -nodes -keyout key -out certificate "
+                  "-subj /CN=test -addext subjectAltName=IP:127.0.0.1")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tagmill.cwd / "certificate", tagmill.cwd / "key")
+    proxy(bucket, tls)
+    assert "certificate" in tagmill("fs", "-cat", bucket / "a", status=255).err
+    assert tagmill("fs", "-cat", bucket / "a", env={"AWS_CA_BUNDLE": "certificate"}).out == "text"
 
 
 def test_each_host_has_its_own_credentials(tagmill, bucket, daemons):

@@ -1,18 +1,20 @@
 #include "common/fs/remote/read_ahead.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "common/fs/remote/errands.h"
 
 enum {
     LEAST_SPAN = 64 << 10, /* a look at a file's head, or behind a split's end */
     FIRST_SPAN = 1 << 20,  /* where a reader waits */
-    SPAN = 4 << 20,
-    WINDOW = 4 * SPAN,
+    SPAN = 8 << 20,
+    HUGE_PAGE = 2 << 20,
+    WINDOW = 2 * SPAN,
     FILES_AHEAD = 8,
     LEAST_RUN = 1 << 20, /* a reader that has come so far in a row will probably go on */
-    ROOM_FOR_A_READER = WINDOW + 2 * SPAN,
-    SPANS_FOR_A_READER = 32,
+    ROOM_FOR_A_READER = WINDOW + SPAN,
+    SMALL_SPANS_IN_A_MIB = 2,
 };
 
 struct span {
@@ -28,14 +30,16 @@ struct span {
 struct remote_file {
     struct fs_file base;
     const Pb__Input *input;
+    size_t room;
     struct span *span;  /* the one that was read last */
     uint64_t next, run; /* where the last read ended; how far it had come unexpectedly */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, span) spans = TAILQ_HEAD_INITIALIZER(spans); /* the longest unused first */
-static size_t held_bytes, held_spans, readers, most_readers;
-static char *spare; /* of SPAN bytes: fresh memory would cost a page fault for every 4 KiB */
+static size_t held_bytes, held_spans;
+static size_t claimed, most_claimed; /* the room of the files that are open */
+static char *spare;                  /* of SPAN bytes */
 
 static _Thread_local const Pb__Split *expected;
 static _Thread_local bool is_followed;
@@ -43,7 +47,8 @@ static _Thread_local bool is_followed;
 void fs_expect(const Pb__Split *split, bool followed)
 {
     expected = split;
-    is_followed = followed;
+    /* Behind a long split, the next one's reader has been and gone. */
+    is_followed = followed && split->end - split->start <= SPAN;
 }
 
 static void fetch(struct errand *errand)
@@ -72,14 +77,26 @@ static void drop(struct span *span)
 
 static void make_room(size_t len)
 {
+    size_t room = most_claimed + ROOM_FOR_A_READER;
     for (struct span *span = TAILQ_FIRST(&spans), *next; span; span = next) {
-        if (held_bytes + len <= most_readers * ROOM_FOR_A_READER &&
-            held_spans < most_readers * SPANS_FOR_A_READER)
+        if (held_bytes + len <= room && held_spans < (room >> 20) * SMALL_SPANS_IN_A_MIB)
             return;
         next = TAILQ_NEXT(span, link);
         if (!span->users && errand_is_done(&span->errand))
             drop(span);
     }
+}
+
+/* Fresh memory costs a fault for each page, which takes longer than to fill it. */
+static char *allocate(size_t len)
+{
+    if (len != SPAN)
+        return xmalloc(len);
+    char *bytes = spare;
+    spare = NULL;
+    if (!bytes)
+        madvise(bytes = must_alloc(aligned_alloc(HUGE_PAGE, SPAN)), SPAN, MADV_HUGEPAGE);
+    return bytes;
 }
 
 static struct span *add_span(const Pb__Input *input, uint64_t start, uint64_t end)
@@ -90,9 +107,7 @@ static struct span *add_span(const Pb__Input *input, uint64_t start, uint64_t en
     span->input.path = xstrdup(input->path);
     span->input.version = xstrdup(input->version);
     span->input.size = input->size;
-    bool reuses = spare && end - start == SPAN;
-    span->bytes = reuses ? spare : xmalloc(end - start);
-    spare = reuses ? NULL : spare;
+    span->bytes = allocate(end - start);
     held_bytes += end - start;
     held_spans++;
     TAILQ_INSERT_TAIL(&spans, span, link);
@@ -109,7 +124,8 @@ static bool is_of(const struct span *span, const Pb__Input *input)
 /* The span that holds offset. If there is none, a new one that reaches at most to end. */
 static struct span *span_at(const Pb__Input *input, uint64_t offset, uint64_t end)
 {
-    end = MIN(MIN(end, offset + SPAN), input->size);
+    /* Servers store in blocks, and read all of one for any part of it. */
+    end = MIN(MIN(end, offset - offset % SPAN + SPAN), input->size);
     for (struct span *span = TAILQ_FIRST(&spans); span; span = TAILQ_NEXT(span, link)) {
         if (span->end <= offset || span->start >= end || span->fault || !is_of(span, input))
             continue;
@@ -193,10 +209,14 @@ struct fs_file *read_ahead_open(const Pb__Input *input, struct error *err)
 {
     (void)err;
     struct remote_file *file = xmalloc(sizeof *file);
-    *file = (struct remote_file){{store_of(input->path)}, .input = input};
+    *file =
+        (struct remote_file){{store_of(input->path)}, .input = input, .room = ROOM_FOR_A_READER};
+    /* Threads that read neighbouring splits share one window. */
+    if (is_followed && expected->n_inputs == 1)
+        file->room = 2 * (expected->end - expected->start);
     pthread_mutex_lock(&lock);
-    readers++;
-    most_readers = MAX(most_readers, readers);
+    claimed += file->room;
+    most_claimed = MAX(most_claimed, claimed);
     pthread_mutex_unlock(&lock);
     return &file->base;
 }
@@ -226,7 +246,7 @@ int read_ahead_close(struct fs_file *base, struct error *err)
     (void)err; /* each span is of the listed version */
     pthread_mutex_lock(&lock);
     let_go((struct remote_file *)base);
-    readers--;
+    claimed -= ((struct remote_file *)base)->room;
     pthread_mutex_unlock(&lock);
     free(base);
     return 0;
