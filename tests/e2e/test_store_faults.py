@@ -88,6 +88,18 @@ def test_a_range_that_is_not_honoured(tagmill, bucket, proxy):
     assert "other bytes" in done.err and not done.stdout
 
 
+def gone_behind(allowed):
+    """Only a request that changes something makes a new state in which to stop."""
+    changes = 0
+
+    def fault(request):
+        nonlocal changes
+        changes += request.command in ("PUT", "DELETE")
+        return HANG_UP if changes > allowed else None
+
+    return fault
+
+
 @pytest.mark.parametrize("output", ["out", "out.csv"])
 def test_s3_goes_away_at_any_request(tagmill, bucket, proxy, output):
     (tagmill.cwd / "in.xml").write_text(RECORDS)
@@ -96,23 +108,14 @@ def test_s3_goes_away_at_any_request(tagmill, bucket, proxy, output):
     old = {"out/_SUCCESS": b"", "out/part-9.csv": b"old"} if output == "out" else {output: b"old"}
     job += ["-o", bucket / output]
     front, outcomes = proxy(bucket), collections.Counter()
-    for at in itertools.count():
+    # Behind the second stop that finds the new output, only hidden files are still to be removed.
+    for at in itertools.takewhile(lambda _: outcomes["new"] < 2, itertools.count()):
         tagmill("fs", "-rmr", "-f", bucket / "*")
         bucket.fill(old)
-        # Only a request that changes something makes a new state in which to stop.
-        changes = [0]
-
-        def fault(request):
-            changes[0] += request.command in ("PUT", "DELETE") and changes[0] <= at
-            return HANG_UP if changes[0] > at else None
-
-        front.fault = fault
+        front.fault = gone_behind(at)
         done = tagmill(*job, env=IMPATIENT, status=None)
         front.fault = lambda request: None
         left = {name: bucket.get(name) for name in bucket.names() if not name.startswith(".")}
-        if done.returncode == 0:
-            assert left == new
-            break
         assert done.returncode == 1 and "s3://" in done.err
         assert left in (old, new) or output == "out" and "out/_SUCCESS" not in left
         outcomes["old" if left == old else "new" if left == new else "unmarked"] += 1

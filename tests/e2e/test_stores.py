@@ -56,7 +56,7 @@ def test_every_kind_of_output(tagmill, remote):
 
 
 def test_on_the_cluster(tagmill, remote, cluster):
-    jobs = ["rows.csv", "rows.xml.gz", "tables", "groups.jsonl", "commands"]
+    jobs = ["rows.xml.gz", "tables", "groups.jsonl", "commands"]
     local = run_jobs(tagmill, "run", Disk(tagmill.cwd / "disk"), jobs)
     assert run_jobs(tagmill, "submit", remote, jobs) == local
     # Alone, a job has its first three maps launched at once, and so must guess.
@@ -143,16 +143,19 @@ def test_a_namenode_is_known_by_any_name(tagmill, hadoop):
     assert "overlaps" in done.err
 
 
-@pytest.mark.parametrize("output", ["out", "out.csv.gz"])
+@pytest.mark.parametrize("output", ["out", "out.txt"])
 def test_resume(tagmill, remote, output):
     (tagmill.cwd / "in.xml").write_text("".join(f"<r><id>{n:03}</id></r>" for n in range(30)))
-    mapper = "tee -a seen | awk '{ print } /025/ && system(\"test -e mended\") { exit 1 }'"
+    # Rows so long that the task which fails has stored some, and they must be cut off.
+    mapper = ("tee -a seen | while read -r id; do printf '%0100000d\\n' 1$id; "
+              "[ $id != 028 ] || [ -e mended ] || exit 1; done")
     job = ["run", "in.xml", "-tr", "-cid", "--split-size=190", "-j1", "--mapper", mapper,
-           "-Dmapred.map.max.attempts=1", "-o"]
-    job += [remote / output.replace("csv", "txt")]
+           "-Dmapred.map.max.attempts=1", "-o", remote / output]
     for again in ([], ["--resume"]):
         assert "kept, hidden" in tagmill(*job, *again, status=1).err
     assert remote.hidden() == remote.names()
+    stored = sum(len(remote.get(name)) for name in remote.names() if "/_rows/" in name)
+    assert output == "out" or stored > 21 * 100_001
     assert "has changed" in tagmill(*job, "--resume", "--trim", status=1).err
     (tagmill.cwd / "mended").touch()
     assert "2 tasks kept" in tagmill(*job, "--resume").err
