@@ -29,11 +29,10 @@ build_packages=(
 )
 test_packages=(
     libcmocka-dev python3 python3-lxml python3-pytest python3-pytest-xdist python3-snappy
-    curl iproute2 openssh-client openssh-server
-    groff-base openssl procps sqlite3 bzip2 xz-utils zstd
+    curl groff-base jq openssl procps sqlite3 bzip2 xz-utils zstd
 )
 browser_packages=(chromium chromium-driver python3-selenium)
-spark_packages=(default-jre-headless)
+server_packages=(default-jre-headless iproute2 openssh-client openssh-server)
 deb_packages=(dpkg-dev file)
 lint_packages=(clang-format-14 clang-tidy-14 shellcheck flake8 mypy)
 
@@ -42,7 +41,7 @@ case "$*" in
 --package) packages=("${build_packages[@]}" "${deb_packages[@]}") ;;
 --test) packages=("${build_packages[@]}" "${test_packages[@]}") ;;
 --all) packages=("${build_packages[@]}" "${test_packages[@]}" "${browser_packages[@]}"
-    "${spark_packages[@]}" "${deb_packages[@]}" "${lint_packages[@]}") ;;
+    "${server_packages[@]}" "${deb_packages[@]}" "${lint_packages[@]}") ;;
 *)
     echo "usage: $0 [--package | --test | --all]" >&2
     exit 2
