@@ -67,12 +67,14 @@ def with_a_cluster(script, daemons):
         daemons.configure({"mapred.job.tracker": free_address()})
         return "trap scripts/stop-all.sh EXIT\n" + script
     if "--engine" in script:
-        return script.replace("--engine", "--explain --engine")  # test_engines.py runs them
+        # Other tests run the engines. Here none must be found, since the hosts are made up.
+        script = script.replace("--engine", "--explain --engine")
+        return f"unset SPARK_HOME; PATH=$PWD/build\n{script}"
     if "50030" in script:  # with no TaskTracker, the job waits to be killed
         address = daemons.start_jobtracker().url.split("/")[2]
         job = daemons.detach("menu.xml", "-t", "food", "-c", "name", "-o", "out")
         return f"id={job}\n" + script.replace("localhost:50030", address).replace("curl", "curl -f")
-    if "tagmill submit" in script:
+    if re.search("tagmill (submit|streaming)", script):
         daemons.start_jobtracker()
         daemons.start_tracker()
     return script
