@@ -82,7 +82,8 @@ def with_a_cluster(script, daemons):
 
 @pytest.mark.parametrize("kind, block", BLOCKS)
 def test_the_commands_work(tagmill, daemons, stand_ins, kind, block):
-    block = block.replace(" /data/", " data/")
+    block = block.replace(" /data/", " data/").replace("tagmill-start-all", "scripts/start-all.sh")
+    block = block.replace("~/tagmill-conf", str(tagmill.conf))
     if kind == "sh":
         assert "never matched" not in tagmill.shell(with_a_cluster(block, daemons)).err
         return
