@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/rpc/loop.h"
 #include "web/json.h"
+#include "web/libmicrohttpd.h"
 #include "web/request.h"
 #include "web/template.h"
 
@@ -21,7 +22,7 @@ static const char *const common_headers[][2] = {
 void web_add_header(struct web_request *request, const char *name, const char *value)
 {
     /* Our values hold no line break, so only memory can run out. */
-    if (MHD_add_response_header(request->response, name, value) != MHD_YES)
+    if (libmicrohttpd()->MHD_add_response_header(request->response, name, value) != MHD_YES)
         must_alloc(NULL);
 }
 
@@ -33,7 +34,7 @@ static void answer(struct web_request *request, const char *type, struct MHD_Res
     for (size_t i = 0; i < ARRAY_LEN(common_headers); i++)
         web_add_header(request, common_headers[i][0], common_headers[i][1]);
     if (request->is_deferred) {
-        MHD_resume_connection(request->connection);
+        libmicrohttpd()->MHD_resume_connection(request->connection);
         timer_start(request->wakeup, 0);
     }
 }
@@ -41,18 +42,20 @@ static void answer(struct web_request *request, const char *type, struct MHD_Res
 void web_defer(struct web_request *request)
 {
     request->is_deferred = true;
-    MHD_suspend_connection(request->connection);
+    libmicrohttpd()->MHD_suspend_connection(request->connection);
 }
 
 void web_send(struct web_request *request, const char *type, struct slice body)
 {
     answer(request, type,
-           MHD_create_response_from_buffer(body.len, (void *)body.data, MHD_RESPMEM_MUST_COPY));
+           libmicrohttpd()->MHD_create_response_from_buffer(body.len, (void *)body.data,
+                                                            MHD_RESPMEM_MUST_COPY));
 }
 
 void web_send_file(struct web_request *request, int fd, uint64_t size)
 {
-    answer(request, "text/plain; charset=utf-8", MHD_create_response_from_fd64(size, fd));
+    answer(request, "text/plain; charset=utf-8",
+           libmicrohttpd()->MHD_create_response_from_fd64(size, fd));
 }
 
 void web_redirect(struct web_request *request, const char *location)
@@ -90,7 +93,7 @@ bool web_refuse(struct web_request *request, unsigned status, const char *format
     va_end(args);
     Pb__ErrorView view = PB__ERROR_VIEW__INIT;
     view.status = request->status = status;
-    view.title = (char *)MHD_get_reason_phrase_for(status);
+    view.title = (char *)libmicrohttpd()->MHD_get_reason_phrase_for(status);
     view.error = text;
     request->frame.refresh = 0;
     web_show(request, "error", &view);

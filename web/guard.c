@@ -9,6 +9,7 @@
 #include "common/base/log.h"
 #include "common/rpc/daemon.h"
 #include "common/rpc/secret.h"
+#include "web/libmicrohttpd.h"
 
 #define ALLOWED_HOSTS "tagmill.http.allowed.hosts"
 #define HOW_TO_SIGN_IN "Run \"tagmill job -url\", and open the link that it prints."
@@ -132,8 +133,9 @@ static bool check_token(struct guard *guard, struct web_request *request, bool i
         return false;
     request->frame.signed_in =
         is_token(guard, offered ? offered
-                                : MHD_lookup_connection_value(request->connection, MHD_COOKIE_KIND,
-                                                              cookie_name(guard, &request->arena)));
+                                : libmicrohttpd()->MHD_lookup_connection_value(
+                                      request->connection, MHD_COOKIE_KIND,
+                                      cookie_name(guard, &request->arena)));
     if (!request->frame.signed_in && offered)
         return ask_for_token(request, "The login token is not that of this cluster.");
     if (!request->frame.signed_in && (request->is_post || !is_local))

@@ -2,13 +2,14 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "web/libmicrohttpd.h"
 #include "web/request.h"
 
 #define SOME_JOB "201312251617_0001"
 
 const char *web_header(const struct web_request *request, const char *name)
 {
-    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+    return libmicrohttpd()->MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
 /* Our forms post only words and ids, which need no decoding. */
@@ -23,8 +24,8 @@ static const char *form_field(struct web_request *request, const char *name)
 
 const char *web_parameter(struct web_request *request, const char *name)
 {
-    const char *value =
-        MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    const char *value = libmicrohttpd()->MHD_lookup_connection_value(request->connection,
+                                                                     MHD_GET_ARGUMENT_KIND, name);
     if (!value)
         value = form_field(request, name);
     return value && *value ? value : NULL;
@@ -130,7 +131,8 @@ char *web_link(struct web_request *request, const char *dropped)
     /* Two leading slashes would name another host. */
     buf_add_char(&link.text, '/');
     web_add_encoded(&link.text, slice_of(request->path + strspn(request->path, "/")));
-    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_parameter, &link);
+    libmicrohttpd()->MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND,
+                                               add_parameter, &link);
     char *text = part_text(&request->arena, "%s", buf_text(&link.text));
     buf_free(&link.text);
     return text;

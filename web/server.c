@@ -5,6 +5,7 @@
 
 #include "common/base/embedded.h"
 #include "web/guard.h"
+#include "web/libmicrohttpd.h"
 #include "web/log_files.h"
 
 enum {
@@ -107,7 +108,7 @@ static void request_free(void *server, struct MHD_Connection *connection, void *
     if (!request)
         return;
     if (request->response)
-        MHD_destroy_response(request->response);
+        libmicrohttpd()->MHD_destroy_response(request->response);
     buf_free(&request->form);
     arena_free(&request->arena);
     free(request);
@@ -135,15 +136,17 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
                    MAX_FORM_SIZE);
     else if (!request->is_deferred)
         serve(server, request, method);
-    return request->response ? MHD_queue_response(connection, request->status, request->response)
-                             : MHD_YES;
+    return request->response
+               ? libmicrohttpd()->MHD_queue_response(connection, request->status, request->response)
+               : MHD_YES;
 }
 
 static void drive(void *owner)
 {
     struct web_server *server = owner;
     MHD_UNSIGNED_LONG_LONG delay_ms;
-    if (MHD_run(server->http) == MHD_YES && MHD_get_timeout(server->http, &delay_ms) == MHD_YES)
+    if (libmicrohttpd()->MHD_run(server->http) == MHD_YES &&
+        libmicrohttpd()->MHD_get_timeout(server->http, &delay_ms) == MHD_YES)
         timer_start(server->timer, delay_ms);
     else
         timer_stop(server->timer);
@@ -162,11 +165,11 @@ static int start(struct web_server *server, const struct address *address, int f
         close(fd);
         return -1;
     }
-    server->http =
-        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request,
-                         server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_TIMEOUT,
-                         IDLE_SECONDS, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-                         MHD_OPTION_NOTIFY_COMPLETED, request_free, NULL, MHD_OPTION_END);
+    server->http = libmicrohttpd()->MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
+        MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+        MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, MHD_OPTION_NOTIFY_COMPLETED, request_free,
+        NULL, MHD_OPTION_END);
     return server->http
                ? 0
                : error_errno(err, "could not serve pages on %s", address_text(address).text);
@@ -182,7 +185,8 @@ struct web_server *web_server_new(struct event_base *base, struct address *addre
         free(server);
         return NULL;
     }
-    int epoll = MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    int epoll =
+        libmicrohttpd()->MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     server->readable =
         must_alloc(event_new(base, epoll, EV_READ | EV_PERSIST, on_readable, server));
     server->timer = timer_new(base, drive, server);
@@ -197,7 +201,7 @@ void web_server_free(struct web_server *server)
         return;
     event_free(server->readable);
     timer_free(server->timer);
-    MHD_stop_daemon(server->http);
+    libmicrohttpd()->MHD_stop_daemon(server->http);
     free(server);
 }
 

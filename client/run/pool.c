@@ -156,13 +156,16 @@ static int write_direct(struct sink *sink, struct slice bytes, struct error *err
 static struct sink *sink_for(struct worker *worker, const struct sched_launch *launch)
 {
     struct pool *pool = worker->pool;
+    worker->host.rows_memory = NULL;
     worker->direct = (struct direct_rows){{write_direct}, pool->setup.rows, false};
     if (!pool->setup.rows || !task_is_of_last_stage(launch->task, pool->setup.job->reduce_stages))
         return NULL;
     if ((!launch->task->map || launch->task->map->confirmed) && !pool->writing &&
         launch->attempt.task.index == sched_job_frontier(pool->sched, pool->job))
         return &worker->direct.sink;
-    return row_order_add(&pool->order, launch->attempt);
+    struct spool *spool = row_order_add(&pool->order, launch->attempt);
+    worker->host.rows_memory = &spool->memory;
+    return &spool->sink;
 }
 
 static void decode_apart(const Pb__Split *split)

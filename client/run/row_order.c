@@ -1,6 +1,6 @@
 #include "client/run/row_order.h"
 
-struct sink *row_order_add(struct row_order *order, struct attempt_id attempt)
+struct spool *row_order_add(struct row_order *order, struct attempt_id attempt)
 {
     struct piece *piece = LIST_FIRST(&order->spare);
     if (piece) {
@@ -13,7 +13,7 @@ struct sink *row_order_add(struct row_order *order, struct attempt_id attempt)
     piece->committed = false;
     LIST_INSERT_HEAD(&order->waiting, piece, link);
     order->waiting_count++;
-    return &piece->spool.sink;
+    return &piece->spool;
 }
 
 static struct piece *find(const struct row_order *order, struct attempt_id attempt)

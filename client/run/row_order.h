@@ -22,7 +22,7 @@ struct row_order {
 };
 
 /* Where the attempt is to write. */
-struct sink *row_order_add(struct row_order *order, struct attempt_id attempt);
+struct spool *row_order_add(struct row_order *order, struct attempt_id attempt);
 /* Both ignore an attempt that has no piece. */
 void row_order_commit(struct row_order *order, struct attempt_id attempt);
 void row_order_discard(struct row_order *order, struct attempt_id attempt);

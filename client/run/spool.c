@@ -23,7 +23,12 @@ static int spool_write(struct sink *sink, struct slice bytes, struct error *err)
 {
     struct spool *spool = (struct spool *)sink;
     if (spool->fd < 0 && spool->memory.len + bytes.len <= MEMORY_BUDGET) {
-        buf_add(&spool->memory, bytes);
+        bool is_in_place =
+            spool->memory.data && bytes.data == spool->memory.data + spool->memory.len;
+        if (is_in_place)
+            spool->memory.len += bytes.len;
+        else
+            buf_add(&spool->memory, bytes);
         return 0;
     }
     if ((spool->fd < 0 && open_file(spool, err) < 0) ||

@@ -9,9 +9,9 @@
 
 struct spool {
     struct sink sink;
-    const char *dir; /* for the file */
-    struct buf memory;
-    int fd; /* -1 until the memory is full */
+    const char *dir;   /* for the file */
+    struct buf memory; /* what was made behind its end is taken without a copy */
+    int fd;            /* -1 until the memory is full */
     uint64_t file_bytes;
 };
 

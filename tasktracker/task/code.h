@@ -21,6 +21,7 @@ struct code_attempt {
 
     /* In the job's last stage: takes the output, not yet compressed, in large blocks. */
     struct sink *out;
+    struct buf *out_memory; /* as a host's rows_memory */
     /* In any other: takes pairs. The code picks each one's partition, and encodes its key so that
      * the order of bytes is the order that it wants. */
     struct partition_sink *pairs;

@@ -164,6 +164,8 @@ void outlet_open(struct outlet *outlet, struct attempt *attempt, struct sink *ou
     if (task_is_of_last_stage(attempt->task, outlet->job->reduce_stages)) {
         free_sorters(outlet);
         attempt->code.out = &outlet->plain;
+        bool is_as_made = out == attempt->host->rows && !outlet->job->compression;
+        attempt->code.out_memory = is_as_made ? attempt->host->rows_memory : NULL;
         return;
     }
     prepare_sorters(outlet);

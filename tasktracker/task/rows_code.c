@@ -6,7 +6,9 @@ enum { FLUSH_SIZE = 256 * 1024 };
 struct rows_code {
     struct code code;
     struct row_writer *writer; /* NULL if the rows are only counted */
-    struct buf formatted;
+    struct buf own;
+    struct buf *formatted; /* `own`, or the host's */
+    size_t first;          /* where the rows that are not yet written start in it */
     struct code_attempt *attempt;
 };
 
@@ -15,16 +17,23 @@ static int start(struct code *code, struct code_attempt *attempt, struct error *
     (void)err;
     struct rows_code *rows = (struct rows_code *)code;
     rows->attempt = attempt;
-    rows->formatted.len = 0;
+    rows->own.len = 0;
+    rows->formatted = attempt->out_memory ? attempt->out_memory : &rows->own;
+    rows->first = rows->formatted->len;
     return 0;
 }
 
 static int flush(struct code *code, struct error *err)
 {
     struct rows_code *rows = (struct rows_code *)code;
-    struct slice bytes = buf_slice(&rows->formatted);
-    rows->formatted.len = 0;
-    return sink_write(rows->attempt->out, bytes, err);
+    struct buf *formatted = rows->formatted;
+    if (formatted->len == rows->first)
+        return 0;
+    struct slice bytes = {formatted->data + rows->first, formatted->len - rows->first};
+    formatted->len = rows->first;
+    int rc = sink_write(rows->attempt->out, bytes, err);
+    rows->first = formatted->len;
+    return rc;
 }
 
 static int write_row(struct code *code, const struct record *record, const struct value *row,
@@ -35,15 +44,15 @@ static int write_row(struct code *code, const struct record *record, const struc
     rows->attempt->output_records++;
     if (!rows->writer)
         return 0;
-    row_writer_write(rows->writer, row, &rows->formatted);
-    return rows->formatted.len < FLUSH_SIZE ? 0 : flush(code, err);
+    row_writer_write(rows->writer, row, rows->formatted);
+    return rows->formatted->len - rows->first < FLUSH_SIZE ? 0 : flush(code, err);
 }
 
 static void free_rows(struct code *code)
 {
     struct rows_code *rows = (struct rows_code *)code;
     row_writer_free(rows->writer);
-    buf_free(&rows->formatted);
+    buf_free(&rows->own);
     free(rows);
 }
 

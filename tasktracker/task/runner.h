@@ -20,6 +20,8 @@ struct task_progress {
 struct task_host {
     /* Takes the rows, formatted and compressed, of a task that names no output file. */
     struct sink *rows;
+    /* May be NULL. Rows that are made behind the end of this, and then written, are not copied. */
+    struct buf *rows_memory;
     /* Called once the entry is known and before any record is mapped, then for every block of
      * input, and often during other long work. Returning false cancels the attempt. */
     bool (*progress)(struct task_host *host, const struct task_progress *progress);

@@ -83,7 +83,7 @@ def test_the_package(tmp_path):
     call("cpack", "-B", tmp_path, cwd=BUILD)
     package, = tmp_path.glob("tagmill_*.deb")
     depends = call("dpkg-deb", "--field", package, "Depends")
-    assert all(name in depends for name in ("libevent", "libmicrohttpd", "libsqlite3", "libisal"))
+    assert all(name in depends for name in ("libevent", "libmicrohttpd", "libcurl4", "libisal"))
     call("dpkg-deb", "--raw-extract", package, root := tmp_path / "root")
     assert all((root / name[1:]).is_file()
                for name in (root / "DEBIAN/conffiles").read_text().split())

@@ -1,13 +1,13 @@
 #include "common/fs/remote/http.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
 #include <openssl/crypto.h>
 #include <pthread.h>
 #include <strings.h>
 
 #include "common/base/clock.h"
 #include "common/fs/remote/errands.h"
+#include "common/fs/remote/libcurl.h"
 
 enum {
     CONNECT_SECONDS = 10,
@@ -29,8 +29,9 @@ static pthread_key_t own_handle;
 
 static void initialise(void)
 {
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK || !OPENSSL_init_crypto(0, NULL) ||
-        pthread_key_create(&own_handle, curl_easy_cleanup) != 0)
+    if (libcurl()->curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
+        !OPENSSL_init_crypto(0, NULL) ||
+        pthread_key_create(&own_handle, libcurl()->curl_easy_cleanup) != 0)
         must_alloc(NULL);
 }
 
@@ -44,7 +45,8 @@ static CURL *handle_of_thread(void)
 {
     http_initialise();
     CURL *curl = pthread_getspecific(own_handle);
-    if (!curl && pthread_setspecific(own_handle, curl = must_alloc(curl_easy_init())) != 0)
+    if (!curl &&
+        pthread_setspecific(own_handle, curl = must_alloc(libcurl()->curl_easy_init())) != 0)
         must_alloc(NULL);
     return curl;
 }
@@ -55,7 +57,7 @@ static size_t take_header(char *line, size_t one, size_t len, void *context)
     struct http_response *response = transfer->response;
     if (slice_starts_with((struct slice){line, len}, SLICE("HTTP/")))
         response->head.len = response->body.len = 0;
-    curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &response->status);
+    libcurl()->curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &response->status);
     buf_add(&response->head, (struct slice){line, len});
     return one * len;
 }
@@ -98,12 +100,13 @@ static int is_cancelled(void *context, curl_off_t a, curl_off_t b, curl_off_t c,
 
 /* With valid options, only memory can be lacking. */
 #define SET(option, value)                                                                         \
-    must_alloc(curl_easy_setopt(transfer->curl, CURLOPT_##option, value) == CURLE_OK ? transfer    \
-                                                                                     : NULL)
+    must_alloc(libcurl()->curl_easy_setopt(transfer->curl, CURLOPT_##option, value) == CURLE_OK    \
+                   ? transfer                                                                      \
+                   : NULL)
 
 static void add_header(struct transfer *transfer, const char *line)
 {
-    transfer->headers = must_alloc(curl_slist_append(transfer->headers, line));
+    transfer->headers = must_alloc(libcurl()->curl_slist_append(transfer->headers, line));
 }
 
 static void prepare(struct transfer *transfer)
@@ -152,7 +155,7 @@ static enum try judge(const struct transfer *transfer, CURLcode code, struct err
     error_set(err, ERR_SYSTEM, "%s",
               transfer->overflowed ? "the store sent more than was asked for"
               : *transfer->cause   ? transfer->cause
-                                   : curl_easy_strerror(code));
+                                   : libcurl()->curl_easy_strerror(code));
     bool lasts = transfer->overflowed || code == CURLE_ABORTED_BY_CALLBACK ||
                  code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL ||
                  code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
@@ -170,9 +173,9 @@ enum try http_try(const struct http_request *request, struct http_response *resp
     prepare(transfer);
     SET(LOW_SPEED_LIMIT, 1L);
     SET(LOW_SPEED_TIME, (long)STALL_SECONDS);
-    enum try result = judge(transfer, curl_easy_perform(transfer->curl), err);
-    curl_easy_reset(transfer->curl); /* it keeps its connections */
-    curl_slist_free_all(transfer->headers);
+    enum try result = judge(transfer, libcurl()->curl_easy_perform(transfer->curl), err);
+    libcurl()->curl_easy_reset(transfer->curl); /* it keeps its connections */
+    libcurl()->curl_slist_free_all(transfer->headers);
     return result;
 }
 
@@ -222,11 +225,12 @@ struct http_stream *http_stream_open(const struct http_request *request)
 {
     http_initialise();
     struct http_stream *stream = xcalloc(1, sizeof *stream);
-    stream->transfer = (struct transfer){must_alloc(curl_easy_init()), .request = *request,
-                                         .response = &stream->response, .has_more = true};
+    stream->transfer =
+        (struct transfer){must_alloc(libcurl()->curl_easy_init()), .request = *request,
+                          .response = &stream->response, .has_more = true};
     prepare(&stream->transfer);
-    stream->multi = must_alloc(curl_multi_init());
-    if (curl_multi_add_handle(stream->multi, stream->transfer.curl) != CURLM_OK)
+    stream->multi = must_alloc(libcurl()->curl_multi_init());
+    if (libcurl()->curl_multi_add_handle(stream->multi, stream->transfer.curl) != CURLM_OK)
         must_alloc(NULL);
     return stream;
 }
@@ -239,8 +243,9 @@ static bool is_busy(const struct http_stream *stream)
 /* libcurl's own limit on speed would count the time between two writes. */
 static enum try drive(struct http_stream *stream, struct error *err)
 {
-    CURLcode code =
-        stream->has_ended ? stream->code : curl_easy_pause(stream->transfer.curl, CURLPAUSE_CONT);
+    CURLcode code = stream->has_ended
+                        ? stream->code
+                        : libcurl()->curl_easy_pause(stream->transfer.curl, CURLPAUSE_CONT);
     if (code == CURLE_BAD_FUNCTION_ARGUMENT) /* there is no connection yet */
         code = CURLE_OK;
     size_t left = 0;
@@ -250,13 +255,14 @@ static enum try drive(struct http_stream *stream, struct error *err)
             deadline = clock_steady_ms() + STALL_SECONDS * 1000;
         left = stream->transfer.request.body.len;
         int count;
-        CURLMcode driven = curl_multi_perform(stream->multi, &count);
-        const CURLMsg *message = curl_multi_info_read(stream->multi, &count);
+        CURLMcode driven = libcurl()->curl_multi_perform(stream->multi, &count);
+        const CURLMsg *message = libcurl()->curl_multi_info_read(stream->multi, &count);
         stream->has_ended = message != NULL;
         if (message)
             code = stream->code = message->data.result;
-        else if (driven != CURLM_OK || (is_busy(stream) && curl_multi_poll(stream->multi, NULL, 0,
-                                                                           1000, NULL) != CURLM_OK))
+        else if (driven != CURLM_OK ||
+                 (is_busy(stream) &&
+                  libcurl()->curl_multi_poll(stream->multi, NULL, 0, 1000, NULL) != CURLM_OK))
             code = CURLE_SEND_ERROR;
         else if (clock_steady_ms() > deadline)
             code = CURLE_OPERATION_TIMEDOUT;
@@ -287,10 +293,10 @@ void http_stream_free(struct http_stream *stream)
 {
     if (!stream)
         return;
-    curl_multi_remove_handle(stream->multi, stream->transfer.curl);
-    curl_easy_cleanup(stream->transfer.curl);
-    curl_multi_cleanup(stream->multi);
-    curl_slist_free_all(stream->transfer.headers);
+    libcurl()->curl_multi_remove_handle(stream->multi, stream->transfer.curl);
+    libcurl()->curl_easy_cleanup(stream->transfer.curl);
+    libcurl()->curl_multi_cleanup(stream->multi);
+    libcurl()->curl_slist_free_all(stream->transfer.headers);
     http_response_free(&stream->response);
     free(stream);
 }

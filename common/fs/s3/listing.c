@@ -1,8 +1,8 @@
 /* Shows a bucket's keys as a tree. A key that ends with a slash marks a directory. */
-#include <curl/curl.h>
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "common/fs/remote/libcurl.h"
 #include "common/fs/s3/s3.h"
 
 static const struct fs_status directory = {FS_DIRECTORY, .id = 1, .permissions = 0777};
@@ -151,7 +151,7 @@ static int describe_head(struct http_response *response, struct fs_status *out, 
 {
     struct slice modified = http_header(response, "last-modified");
     char *date = xasprintf("%.*s", SLICE_ARGS(modified));
-    time_t time = curl_getdate(date, NULL);
+    time_t time = libcurl()->curl_getdate(date, NULL);
     free(date);
     return describe_file(out, http_header(response, "content-length"),
                          http_header(response, "etag"), MAX(time, 0), err);

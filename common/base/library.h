@@ -1,0 +1,12 @@
+/* library.h - a shared library that is loaded when it is first needed. Those that bring dozens of
+ * others would double the time that every process takes to start. */
+#pragma once
+
+/* For a list of function names as an X macro: a struct's members, and the statements that fill
+ * `functions`, a struct of that kind, from `library`. */
+#define LIBRARY_MEMBER(name) __typeof__(name) *(name);
+#define LIBRARY_BIND(name) functions.name = (__typeof__(name) *)library_find(library, #name);
+
+/* Both end the process with a message if they fail, as the dynamic linker would have. */
+void *library_open(const char *soname);
+void *library_find(void *library, const char *name);
