@@ -17,7 +17,8 @@ pytest_plugins = "cluster"
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 BLOCK = re.compile(r"^ *```(sh|console)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 # These change the machine, or need hosts, stores or minutes; other tests do what they do.
-NOT_RUN = re.compile(r"scripts/(test|package)\.sh|--install|systemctl|ssh |s3://|webhdfs://|speed\.py")
+NOT_RUN = re.compile(r"scripts/(test|package)\.sh|--install|systemctl|ssh |s3://|webhdfs://"
+                     r"|speed\.py")
 BLOCKS = [pytest.param(kind, textwrap.dedent(body), id=f"{path.stem}-{number}")
           for path, page in sorted(PAGES.items()) if path.name != "recipes.md"
           for number, (kind, body) in enumerate(BLOCK.findall(page)) if not NOT_RUN.search(body)]
