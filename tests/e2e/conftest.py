@@ -5,6 +5,7 @@ The program is $TAGMILL, or else build/tagmill. Every test has its own working d
 """
 
 import os
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -16,6 +17,11 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("TAGMILL", ROOT / "build" / "tagmill")).resolve()
 DATA = ROOT.parent / "shared" / "data"
 TIMEOUT = 60
+
+# Under `&` or nohup these are ignored, which the program would inherit. A handler is not inherited.
+for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 def write_properties(path, properties):
@@ -37,6 +43,18 @@ def wait_until(condition, what="the condition"):
     return value
 
 
+class Process(subprocess.Popen):
+    """A process that fails its test, rather than hang it, if it does not end."""
+
+    def wait(self, timeout=None):
+        if timeout is not None:
+            return super().wait(timeout)
+        try:
+            return super().wait(TIMEOUT)
+        finally:
+            self.kill()
+
+
 class Tagmill:
     """Runs the program in `cwd`, with the environment `env` and the site files in `conf`."""
 
@@ -56,7 +74,7 @@ class Tagmill:
     def start(self, *args, env=None, **options):
         """A Popen, by default with pipes for its output. `env` adds to the environment."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(
+        return Process(
             [*self.wrapper, self.program, *map(str, args)],
             env=self.env | (env or {}),
             **({"cwd": self.cwd} | pipes | options),
