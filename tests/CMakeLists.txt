@@ -20,6 +20,11 @@ file(GLOB plugins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c e2e/plugi
 add_library(plugin_sources OBJECT ${plugins})
 target_include_directories(plugin_sources PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
+# Likewise the fuzz targets, which only clang can link, and the library that the tests preload.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+add_library(unlinked_sources OBJECT ${fuzz_sources} e2e/faults.c)
+target_link_libraries(unlinked_sources PRIVATE engine)
+
 foreach(function chain_update attempt_drop sched_job_restore runs_lose_all runs_take_blame
                  trackers_lose_silent stage_rows_left)
   target_link_options(test_sabotage PRIVATE -Wl,--wrap=${function})

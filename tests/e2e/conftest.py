@@ -5,6 +5,7 @@ The program is $TAGMILL, or else build/tagmill. Every test has its own working d
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -41,6 +42,13 @@ def wait_until(condition, what="the condition"):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.01)
     return value
+
+
+def need_micromamba():
+    """Skips a test whose server comes from conda-forge if that is out of reach, except in CI."""
+    if not shutil.which("micromamba"):
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("this server comes from conda-forge, and micromamba is not installed")
 
 
 class Process(subprocess.Popen):

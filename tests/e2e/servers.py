@@ -15,7 +15,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, TIMEOUT, wait_until
+from conftest import ROOT, TIMEOUT, need_micromamba, wait_until
 
 PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tagmill" / "servers"
 # One worker of pytest-xdist runs the whole group, so each server starts once.
@@ -72,6 +72,7 @@ class Server:
 @pytest.fixture(scope="session")
 def minio(tmp_path_factory):
     """`url` is its bucket."""
+    need_micromamba()
     with Server("s3", tmp_path_factory.mktemp("minio")) as server:
         server.url = f"s3://{server.env['S3_BUCKET']}"
         yield server
@@ -80,6 +81,7 @@ def minio(tmp_path_factory):
 @pytest.fixture(scope="session")
 def hdfs(tmp_path_factory):
     """`url` is its root. Its blocks have 1 MiB, and its one DataNode is named 127.0.0.1."""
+    need_micromamba()
     with Server("hdfs", tmp_path_factory.mktemp("hdfs")) as server:
         server.url = f"webhdfs://127.0.0.1:{server.port}"
         yield server

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from cluster import gate, is_alive
-from conftest import ROOT, TIMEOUT, wait_until
+from conftest import ROOT, TIMEOUT, need_micromamba, wait_until
 from faults import hidden
 from outside import ODD_NAME, SPLITS, check_like_run, noting, seen, write_input
 
@@ -22,6 +22,7 @@ WORKER = "$(($(ps -o ppid= -p $PPID)))"  # the parent of a command's task
 
 @pytest.fixture(scope="module")
 def installation():
+    need_micromamba()
     install = [ROOT / "tests" / "servers" / "spark", "install"]
     return Path(subprocess.check_output(install, text=True).strip())
 
