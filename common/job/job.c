@@ -109,6 +109,8 @@ int job_conclude(const struct job *job, const struct tally *tally, struct warnin
     int rc = reader ? reader_conclude(reader, tally, warnings, err) : -1;
     if (rc == 0) {
         table_warn(table, tally, warnings);
+        if (job->table_use == TABLE_RAW_RECORDS && conf_get(job->conf, "tagmill.columns"))
+            warnings_add(warnings, xstrdup("-c had no effect: this format writes whole records"));
         rc = tables_warn(job, tally, warnings, err);
     }
     reader_free(reader);

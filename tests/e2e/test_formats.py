@@ -60,6 +60,15 @@ def test_wrong_options_are_refused(run, words, complaint):
     assert complaint in run("", "-ca", *words, status=2).err
 
 
+def test_columns_that_whole_records_replace_get_a_warning(tagmill):
+    def run(*words):
+        return tagmill("run", "-", "-tr", "-fxml", *words, stdin=b"<r><a>1</a></r>")
+
+    done = run("-ca")
+    assert done.out == "<r><a>1</a></r>\n" and "-c had no effect" in done.err
+    assert "warning" not in run().err + run("-ca", "--sort-by=a").err
+
+
 def test_wrap_is_never_ignored(tagmill):
     def run(*words, **options):
         return tagmill("run", "-", "-tr", "--wrap=all", *words, stdin=b"<r>1</r>", **options)
