@@ -251,12 +251,31 @@ def test_credentials(tagmill, bucket, proxy):
     assert not any("authorization" in headers for _, _, headers in front.requests)
 
 
-def test_https_checks_the_certificate(tagmill, bucket, proxy):
-    bucket.fill({"a": "text"})
+@pytest.fixture
+def tls(tagmill):
+    """A server's context, whose own authority is the file `certificate`."""
     tagmill.shell("openssl req -x509 -newkey ed25519 -nodes -keyout key -out certificate "
                   "-subj /CN=test -addext subjectAltName=IP:127.0.0.1")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tagmill.cwd / "certificate", tagmill.cwd / "key")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tagmill.cwd / "certificate", tagmill.cwd / "key")
+    return context
+
+
+def test_swebhdfs_sends_nothing_in_the_clear(tagmill, hadoop, proxy, tls):
+    hadoop.fill({"a": "text"})
+    proxy(hadoop, tls)  # the DataNode, to which the NameNode refers, has no HTTPS
+    url = f"s{hadoop.url}"
+    assert "certificate" in tagmill("fs", "-ls", url, status=255).err
+    tagmill.env["SSL_CERT_FILE"] = "certificate"
+    assert f"{url}/a" in tagmill("fs", "-ls", url).out
+    for words in ["-cat", f"{url}/a"], ["-put", "certificate", f"{url}/b"]:
+        done = tagmill("fs", *words, status=255)
+        assert "from HTTPS to plain HTTP" in done.err and not done.out
+    assert list(hadoop.names()) == ["a"]
+
+
+def test_https_checks_the_certificate(tagmill, bucket, proxy, tls):
+    bucket.fill({"a": "text"})
     proxy(bucket, tls)
     assert "certificate" in tagmill("fs", "-cat", bucket / "a", status=255).err
     assert tagmill("fs", "-cat", bucket / "a", env={"AWS_CA_BUNDLE": "certificate"}).out == "text"

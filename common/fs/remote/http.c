@@ -51,6 +51,14 @@ static CURL *handle_of_thread(void)
     return curl;
 }
 
+/* One that failed before it had a connection would refuse some options for ever. */
+static void drop_handle(CURL *curl)
+{
+    libcurl()->curl_easy_cleanup(curl);
+    if (pthread_setspecific(own_handle, NULL) != 0)
+        must_alloc(NULL);
+}
+
 static size_t take_header(char *line, size_t one, size_t len, void *context)
 {
     struct transfer *transfer = context;
@@ -120,7 +128,7 @@ static void prepare(struct transfer *transfer)
     SET(URL, request->url);
     SET(HTTPHEADER, transfer->headers);
     SET(USERAGENT, "tagmill/" TAGMILL_VERSION);
-    SET(PROTOCOLS_STR, "http,https");
+    SET(PROTOCOLS_STR, request->needs_https ? "https" : "http,https");
     SET(PATH_AS_IS, 1L);
     SET(FOLLOWLOCATION, (long)request->follows_redirects);
     SET(MAXREDIRS, 4L);
@@ -144,14 +152,19 @@ static void prepare(struct transfer *transfer)
         SET(INFILESIZE_LARGE, transfer->has_more ? (curl_off_t)-1 : (curl_off_t)request->body.len);
     }
     SET(CUSTOMREQUEST, request->method);
-    if (request->ca_file)
-        SET(CAINFO, request->ca_file);
+    const char *ca_file = request->ca_file ? request->ca_file : getenv("SSL_CERT_FILE");
+    if (ca_file && *ca_file)
+        SET(CAINFO, ca_file);
 }
 
 static enum try judge(const struct transfer *transfer, CURLcode code, struct error *err)
 {
     if (code == CURLE_OK)
         return TRY_DONE;
+    if (code == CURLE_UNSUPPORTED_PROTOCOL && transfer->request.needs_https) {
+        error_set(err, ERR_SYSTEM, "the store redirects from HTTPS to plain HTTP");
+        return TRY_FAILED;
+    }
     error_set(err, ERR_SYSTEM, "%s",
               transfer->overflowed ? "the store sent more than was asked for"
               : *transfer->cause   ? transfer->cause
@@ -174,7 +187,10 @@ enum try http_try(const struct http_request *request, struct http_response *resp
     SET(LOW_SPEED_LIMIT, 1L);
     SET(LOW_SPEED_TIME, (long)STALL_SECONDS);
     enum try result = judge(transfer, libcurl()->curl_easy_perform(transfer->curl), err);
-    libcurl()->curl_easy_reset(transfer->curl); /* it keeps its connections */
+    if (result == TRY_DONE)
+        libcurl()->curl_easy_reset(transfer->curl); /* it keeps its connections */
+    else
+        drop_handle(transfer->curl);
     libcurl()->curl_slist_free_all(transfer->headers);
     return result;
 }

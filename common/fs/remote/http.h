@@ -12,8 +12,9 @@ struct http_request {
     const struct names *headers; /* "name: value" lines; or NULL */
     struct slice body;
     bool is_binary;      /* names the body's type, as gateways to HDFS demand */
-    const char *ca_file; /* NULL for the system's */
+    const char *ca_file; /* NULL for $SSL_CERT_FILE, or else the system's */
     bool follows_redirects;
+    bool needs_https; /* behind a redirection too */
     /* If not NULL, takes the body of a success, which must fit. */
     char *out;
     size_t room;

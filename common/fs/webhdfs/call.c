@@ -69,10 +69,15 @@ enum try webhdfs_explain(const struct http_response *response, struct error *err
     return again ? TRY_AGAIN : TRY_FAILED;
 }
 
+bool webhdfs_is_secure(const char *path)
+{
+    return path[0] == 's';
+}
+
 static char *url_of(const struct webhdfs_call *call)
 {
     struct buf url = {0};
-    buf_printf(&url, "%s://%.*s/webhdfs/v1", call->path[0] == 's' ? "https" : "http",
+    buf_printf(&url, "%s://%.*s/webhdfs/v1", webhdfs_is_secure(call->path) ? "https" : "http",
                SLICE_ARGS(url_authority(call->path)));
     http_add_encoded(&url, slice_of(*url_path(call->path) ? url_path(call->path) : "/"), "/");
     buf_printf(&url, "?op=%s&user.name=", call->operation);
@@ -90,6 +95,7 @@ enum try webhdfs_try(struct webhdfs_call *call, struct error *err)
                                    .body = call->body,
                                    .is_binary = call->location,
                                    .follows_redirects = call->out,
+                                   .needs_https = webhdfs_is_secure(call->path),
                                    .out = call->out,
                                    .room = call->room};
     enum try result = http_try(&request, &call->response, err);

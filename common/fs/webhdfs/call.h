@@ -29,6 +29,8 @@ int webhdfs_call_end(struct webhdfs_call *call, int rc);
 enum try webhdfs_explain(const struct http_response *response, struct error *err);
 /* Refuses a path whose content a DataNode would take for that of another. */
 MUST_CHECK int webhdfs_check_name(const char *path, struct error *err);
+/* True for swebhdfs://. */
+bool webhdfs_is_secure(const char *path);
 /* Empty if object has no such string. */
 const char *webhdfs_text(const json_t *object, const char *key);
 /* 0 if it has no such number. */

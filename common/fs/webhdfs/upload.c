@@ -36,8 +36,9 @@ static enum try try_to_begin(struct upload *upload, bool is_all, struct error *e
         result = webhdfs_try(&put, err);
     } else if (result == TRY_DONE) {
         http_stream_free(upload->stream);
-        upload->stream =
-            http_stream_open(&(struct http_request){"PUT", location, .is_binary = true});
+        upload->stream = http_stream_open(
+            &(struct http_request){"PUT", location, .is_binary = true,
+                                   .needs_https = webhdfs_is_secure(upload->base.path)});
         if (http_stream_write(upload->stream, put.body, err) < 0) {
             const struct http_response *answer = http_stream_response(upload->stream);
             result = answer->status ? webhdfs_explain(answer, err) : TRY_AGAIN;
